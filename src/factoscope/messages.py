@@ -9,8 +9,8 @@ from typing import Any, Self
 
 LANGUAGES = ("en", "fr")
 
-# Terminal escapes, line breaks and direction overrides.
-CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+# Terminal escapes, line breaks, direction overrides, and what XML cannot hold.
+CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 class Message(str):

@@ -13,7 +13,7 @@ from matplotlib.patches import FancyArrowPatch
 from matplotlib.text import Text
 
 import factoscope as fs
-from factoscope.plot.placing import place_labels
+from factoscope.plot.label_placement import place_labels
 from factoscope.plot.scene import Axis, Label, Scene
 
 HOSTILE = ["$a_$", "</script>", r"$\frac$", "_hidden", "\x1b[31m"]

@@ -8,9 +8,9 @@ import pandas as pd
 
 from factoscope.errors import DataError
 from factoscope.plot import charts, cluster_charts, factor_charts
-from factoscope.plot.eigenvalues import scree_plot
+from factoscope.plot.arguments import one_colour, refuse_colour, show
 from factoscope.plot.observations import Observations, analysis_of, raw_columns
-from factoscope.plot.showing import one_colour, refuse_colour, show
+from factoscope.plot.scree_plot import scree_plot
 from factoscope.plot.standard import standard_plates
 from factoscope.tables.correlation import Correlation
 from factoscope.tables.frames import Kind, open_frame

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 from factoscope.errors import require_choice
 from factoscope.interpret import bootstrap
 from factoscope.plot import cluster_charts, overlays, subjects
+from factoscope.plot.arguments import is_colour, refuse_colour, show, show_map, view_of
 from factoscope.plot.colouring import values_for
 from factoscope.plot.maps import View, axis_positions
 from factoscope.plot.observations import Observations, analysis_of, axis_count, raw_columns
-from factoscope.plot.showing import is_colour, refuse_colour, show, show_map, view_of
 from factoscope.tables.frames import open_frame
 
 if TYPE_CHECKING:

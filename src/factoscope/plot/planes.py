@@ -12,8 +12,8 @@ from factoscope.messages import say
 from factoscope.plot import outlines, style
 from factoscope.plot.charts import largest
 from factoscope.plot.colouring import Colouring, Grouping, Shading, colouring_of, shading, values_for
-from factoscope.plot.crowds import MOST_DOTS, Density, dot_opacity, dot_radius
-from factoscope.plot.framing import backdrop, window
+from factoscope.plot.density import MOST_DOTS, Density, dot_opacity, dot_radius
+from factoscope.plot.map_limits import backdrop, window
 from factoscope.plot.maps import Look, Map, Series, View, axis_positions
 from factoscope.plot.scene import Arrows, Axis, Dots, Key, Label, Layer, Lines, Scene, each_colour
 from factoscope.summary import label_text

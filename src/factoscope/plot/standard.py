@@ -10,11 +10,11 @@ from factoscope.messages import say
 from factoscope.methods.components import analyses_counts
 from factoscope.plot import charts, cluster_charts, factor_charts, overlays, subjects
 from factoscope.plot.colouring import MOST_GROUPS, Grouping, grouping
-from factoscope.plot.eigenvalues import scree_plot
 from factoscope.plot.maps import Map, View
 from factoscope.plot.observations import Observations, axis_count
 from factoscope.plot.planes import plane_scenes
 from factoscope.plot.scene import Scene
+from factoscope.plot.scree_plot import scree_plot
 
 _WIDEST_MATRIX, _MOST_CELLS = 2_000, 1_000_000
 

@@ -12,7 +12,7 @@ from factoscope.messages import say, translate
 from factoscope.plot import planes, style
 from factoscope.plot.charts import largest
 from factoscope.plot.colouring import Colouring, Grouping
-from factoscope.plot.crowds import MOST_DOTS, Density, dot_opacity, dot_radius
+from factoscope.plot.density import MOST_DOTS, Density, dot_opacity, dot_radius
 from factoscope.plot.maps import Map, Series
 from factoscope.plot.scene import short_text, told_apart
 from factoscope.report.svg import FONT

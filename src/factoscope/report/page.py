@@ -17,7 +17,7 @@ from factoscope.messages import LANGUAGES, say
 from factoscope.output import PathLike, replacing
 from factoscope.plot.cluster_charts import cluster_colours
 from factoscope.plot.colouring import Colouring, grouping, shading
-from factoscope.plot.crowds import MOST_DOTS
+from factoscope.plot.density import MOST_DOTS
 from factoscope.plot.maps import Map
 from factoscope.plot.observations import Observations
 from factoscope.plot.planes import MEASURES, resolve_colouring

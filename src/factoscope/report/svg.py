@@ -11,7 +11,7 @@ import numpy as np
 
 from factoscope.core.types import Floats
 from factoscope.plot import style
-from factoscope.plot.placing import place_labels
+from factoscope.plot.label_placement import place_labels
 from factoscope.plot.scene import (
     Arrows,
     Axis,

@@ -58,7 +58,7 @@ function arrow(parent, [x0, y0], [x, y], colour, dashed) {
   shape(parent, "path", { d: `M${x} ${y}L${wings}z`, fill: colour });
 }
 
-// The rule of plot/placing.py: the most important label first, beside its point, and only if it fits.
+// The rule of plot/label_placement.py: the most important label first, beside its point, and only if it fits.
 function placeLabels(parent, labels, ink, [width, height]) {
   const taken = [];
   const meets = (a) => taken.some((b) => a[0] < b[2] + 2 && a[2] > b[0] - 2 && a[1] < b[3] + 1 && a[3] > b[1] - 1);

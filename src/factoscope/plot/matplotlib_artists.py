@@ -12,7 +12,7 @@ from matplotlib.transforms import Bbox
 
 from factoscope.core.types import Floats
 from factoscope.plot import style
-from factoscope.plot.placing import place_labels
+from factoscope.plot.label_placement import place_labels
 from factoscope.plot.scene import Label, Scene, number_text, round_ticks, short_text
 
 _ORDER = 4

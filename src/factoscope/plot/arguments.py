@@ -24,7 +24,7 @@ _MEASURES |= dict.fromkeys(("contributions", "contrib"), "contribution")
 
 def show(scenes: Sequence[Scene], ax: Axes | None, language: str, title: str | None = None) -> Figure:
     # Imported here because the report shares this package, and must not wait for matplotlib.
-    from factoscope.plot.drawing import draw
+    from factoscope.plot.matplotlib_figure import draw
 
     require_choice("language", language, LANGUAGES)
     if ax is not None and len(scenes) > 1:

@@ -18,7 +18,7 @@ from matplotlib.patches import FancyArrowPatch
 from matplotlib.path import Path
 
 from factoscope.plot import style
-from factoscope.plot.artists import LabelPlacer, Narrowed, TickPlaces, TickTexts
+from factoscope.plot.matplotlib_artists import LabelPlacer, Narrowed, TickPlaces, TickTexts
 from factoscope.plot.scene import (
     Arrows,
     Boxes,
