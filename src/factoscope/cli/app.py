@@ -4,9 +4,11 @@ import atexit
 import gc
 import io
 import os
+import signal
 import sys
 import warnings
 from collections.abc import Iterable, Sequence
+from types import FrameType
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -39,12 +41,18 @@ def tell_notes(notes: Iterable[str], language: str) -> None:
         tell(translate(say("Note: {note}", note=note), language))
 
 
+def _terminate(number: int, frame: FrameType | None) -> None:
+    """Leave by an exception, so that scratch files are removed on the way out."""
+    sys.exit(128 + number)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command line, and return its exit status."""
     if arguments is None:
         # Collections over the libraries' objects, as they load and at exit, would take 0.15 s.
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
+        signal.signal(signal.SIGTERM, _terminate)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A Windows pipe, or the C locale, would otherwise fail on χ² and on users' labels.

@@ -10,12 +10,11 @@ import pandas as pd
 
 import factoscope as fs
 from factoscope.cli.app import tell, tell_notes
-from factoscope.cli.opening import Opened, check_outputs
-from factoscope.cli.options import Outputs
+from factoscope.cli.opening import Opened, input_files
 from factoscope.cli.request import Request
 from factoscope.errors import DataError
+from factoscope.export.images import write_figures
 from factoscope.messages import say, translate
-from factoscope.output import replacing
 from factoscope.study.automatic import Study, active_columns
 from factoscope.summary import label_text
 
@@ -27,9 +26,8 @@ def write_outputs(study: Study, request: Request, table: Opened, shown: Any) -> 
     if outputs.tables:
         write_tables(model, request, table, study.notes)
     if outputs.figures:
-        for name, figure in fs.plot.standard_figures(model, shown, outputs.language).items():
-            with replacing(outputs.figures / f"{name}.{outputs.figure_format}") as scratch:
-                figure.savefig(scratch)
+        figures = fs.plot.standard_figures(model, shown, outputs.language)
+        write_figures(figures, outputs.figures, outputs.figure_format)
     if outputs.report:
         file = Path(request.file)
         sampled = table.scan is not None and study.method != "ca"
@@ -54,9 +52,8 @@ def write_outputs(study: Study, request: Request, table: Opened, shown: Any) -> 
 def write_tables(
     model: Any, request: Request, table: Opened, notes: list[str], projected: bool = False
 ) -> None:
-    from factoscope.export.coordinates import write_blocks
     from factoscope.export.results import note_table, result_tables
-    from factoscope.export.workbook import is_workbook, table_files, write_all
+    from factoscope.export.workbook import is_workbook, write_all
 
     path = request.outputs.tables
     assert path is not None
@@ -66,18 +63,9 @@ def write_tables(
     if notes:
         tables["notes"] = note_table([translate(note, request.outputs.language) for note in notes])
     by_block = (table.scan is not None and not is_ca) or projected
-    if by_block and is_workbook(path):
-        if table.scan is not None:
-            raise DataError(
-                "A streamed table's rows go to a folder, not to a workbook. Give --tables a folder."
-            )
-        tables["rows"] = pd.concat(table.coordinates(model))
-    elif by_block:
-        tables.pop("rows", None)
-    check_outputs(request.file, Outputs(), table_files({"rows": pd.DataFrame(), **tables}, path))
-    write_all(tables, path)
-    if by_block and not is_workbook(path):
-        write_blocks(table.coordinates(model), path / "rows.csv")
+    if by_block and is_workbook(path) and table.scan is not None:
+        raise DataError("A streamed table's rows go to a folder, not to a workbook. Give --tables a folder.")
+    write_all(tables, path, table.coordinates(model) if by_block else None, input_files(request.file))
 
 
 def show(study: Study, request: Request) -> None:

@@ -1,9 +1,11 @@
 """Every result table of a model, as CSV files or as one formatted workbook."""
 
-from collections.abc import Iterator, Mapping
+import io
+from collections.abc import Iterable, Iterator, Mapping
 from numbers import Real
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +13,10 @@ import pandas as pd
 from factoscope.errors import DataError
 from factoscope.export.cells import flat_table, write_csv
 from factoscope.export.results import result_tables
-from factoscope.output import PathLike, replacing
+from factoscope.output import OutputFolder, PathLike, replacing
+
+if TYPE_CHECKING:
+    from xlsxwriter import Workbook
 
 _SHEET_ROWS, _SHEET_COLUMNS = 1_048_575, 16_384
 
@@ -21,6 +26,9 @@ def write_tables(model: Any, path: PathLike, data: Any = None) -> list[Path]:
 
     `data` adds what needs the table itself: the cells of a CA, the scale scores of a factor analysis, and
     the rows of a model that holds none.
+
+    In a folder, the tables of an earlier run are all replaced or removed. A file of the same name that
+    factoscope did not write, or one that was edited since, is refused, and nothing is changed.
 
     >>> import tempfile
     >>> import factoscope as fs
@@ -32,15 +40,27 @@ def write_tables(model: Any, path: PathLike, data: Any = None) -> list[Path]:
     return write_all(result_tables(getattr(model, "model", model), data), path)
 
 
-def write_all(tables: Mapping[str, pd.DataFrame], path: PathLike) -> list[Path]:
-    files = table_files(tables, path)
+def write_all(
+    tables: Mapping[str, pd.DataFrame],
+    path: PathLike,
+    row_blocks: Iterator[pd.DataFrame] | None = None,
+    inputs: Iterable[Path] = (),
+) -> list[Path]:
+    """`row_blocks` takes the place of the table of rows. `inputs` are files that must stay as they are."""
     if is_workbook(path):
-        _write_workbook(tables, files[0])
-    else:
-        for table, file in zip(tables.values(), files, strict=True):
-            with replacing(file) as scratch, scratch.open("wb") as stream:
-                write_csv(table, stream)
-    return files
+        _write_workbook(
+            tables if row_blocks is None else {**tables, "rows": pd.concat(row_blocks)}, Path(path)
+        )
+        return [Path(path)]
+    blocks = {f"{name}.csv": iter([table]) for name, table in tables.items()}
+    if row_blocks is not None:
+        blocks["rows.csv"] = row_blocks
+    with OutputFolder(Path(path), "tables").replacing(blocks, inputs) as scratch:
+        for name, own in blocks.items():
+            with (scratch / name).open("wb") as stream:
+                for number, block in enumerate(own):
+                    write_csv(block, stream, header=number == 0)
+    return [Path(path) / name for name in blocks]
 
 
 def is_workbook(path: PathLike) -> bool:
@@ -50,13 +70,9 @@ def is_workbook(path: PathLike) -> bool:
     return suffix == ".xlsx"
 
 
-def table_files(tables: Mapping[str, pd.DataFrame], path: PathLike) -> list[Path]:
-    """The files that `write_all` would write."""
-    return [Path(path)] if is_workbook(path) else [Path(path) / f"{name}.csv" for name in tables]
-
-
 def _write_workbook(tables: Mapping[str, pd.DataFrame], path: Path) -> None:
     from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
 
     for name, table in tables.items():
         if len(table) > _SHEET_ROWS or table.shape[1] + table.index.nlevels > _SHEET_COLUMNS:
@@ -64,33 +80,38 @@ def _write_workbook(tables: Mapping[str, pd.DataFrame], path: Path) -> None:
                 f"The table {name!r} is {len(table):,} × {table.shape[1]:,}, more than a sheet holds. "
                 "Write the tables to a folder instead."
             )
-    with (
-        replacing(path) as scratch,
-        scratch.open("wb") as stream,
-        Workbook(stream, {"constant_memory": True}) as book,
-    ):
-        heading = book.add_format({"bold": True, "bottom": 1, "bg_color": "#EEF2F7"})
-        styles = {
-            "fixed": book.add_format({"num_format": "0.000"}),
-            "tiny": book.add_format({"num_format": "0.00E+00"}),
-        }
-        for name, table in tables.items():
-            sheet, flat = book.add_worksheet(name[:31]), flat_table(table)
-            sheet.freeze_panes(1, table.index.nlevels)
-            sheet.autofilter(0, 0, len(flat), flat.shape[1] - 1)
-            for column, (title, values) in enumerate(flat.items()):
-                sheet.set_column(
-                    column, column, _width(title, values), styles.get(_number_style(title, values))
-                )
-                sheet.write_string(0, column, title, heading)
-            for row, column, value in _cells(flat):
-                # Each kind has its own call, so that text is never taken for a formula, a link or a number.
-                if isinstance(value, bool | np.bool_):
-                    sheet.write_boolean(row, column, value)
-                elif isinstance(value, Real) and abs(float(value)) < np.inf:
-                    sheet.write_number(row, column, value)
-                elif not pd.isna(value):
-                    sheet.write_string(row, column, str(value))
+    with replacing(path) as scratch, TemporaryDirectory(ignore_cleanup_errors=True) as sheets:
+        # Zipped in memory: an archive left open on a full disk would complain again as it is collected.
+        book = Workbook(archive := io.BytesIO(), {"constant_memory": True, "tmpdir": sheets})
+        _fill(book, tables)
+        try:
+            book.close()
+        except FileCreateError as problem:
+            raise problem.args[0] from None
+        scratch.write_bytes(archive.getbuffer())
+
+
+def _fill(book: "Workbook", tables: Mapping[str, pd.DataFrame]) -> None:
+    heading = book.add_format({"bold": True, "bottom": 1, "bg_color": "#EEF2F7"})
+    styles = {
+        "fixed": book.add_format({"num_format": "0.000"}),
+        "tiny": book.add_format({"num_format": "0.00E+00"}),
+    }
+    for name, table in tables.items():
+        sheet, flat = book.add_worksheet(name[:31]), flat_table(table)
+        sheet.freeze_panes(1, table.index.nlevels)
+        sheet.autofilter(0, 0, len(flat), flat.shape[1] - 1)
+        for column, (title, values) in enumerate(flat.items()):
+            sheet.set_column(column, column, _width(title, values), styles.get(_number_style(title, values)))
+            sheet.write_string(0, column, title, heading)
+        for row, column, value in _cells(flat):
+            # Each kind has its own call, so that text is never taken for a formula, a link or a number.
+            if isinstance(value, bool | np.bool_):
+                sheet.write_boolean(row, column, value)
+            elif isinstance(value, Real) and abs(float(value)) < np.inf:
+                sheet.write_number(row, column, value)
+            elif not pd.isna(value):
+                sheet.write_string(row, column, str(value))
 
 
 def _cells(flat: pd.DataFrame) -> Iterator[tuple[int, int, Any]]:
