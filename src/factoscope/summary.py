@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from rich.cells import cell_len, set_cell_size
 
+from factoscope.core.row_count import WeightKind
 from factoscope.errors import require_choice
 from factoscope.messages import LANGUAGES, printable, say, translate
 
@@ -108,6 +109,23 @@ class Summary(str):
 def note_lines(notes: Iterable[str]) -> list[str]:
     """The paragraphs with which a summary ends."""
     return [say("Note: {note}", note=note) for note in notes]
+
+
+def weight_lines(kind: WeightKind | None, size: float) -> list[str]:
+    """The sentence that says how the weights were taken, if there were any."""
+    if kind == "counts":
+        return [
+            say("The weights were taken as counts: the rows stand for {size:,.0f} observations.", size=size)
+        ]
+    if kind == "sampling":
+        return [
+            say(
+                "The weights were taken as sampling weights: tests count {size:,.0f} observations (Kish's "
+                "effective size).",
+                size=size,
+            )
+        ]
+    return []
 
 
 def _as_text(part: Part, language: str) -> str:

@@ -53,7 +53,7 @@ def test_blocks_weights_and_containers_agree(penguins, by, monkeypatch):
     assert_frame_equal(fs.describe_groups(penguins.drop(columns=by), shuffled, alpha=1), expected)
     weights = np.arange(len(penguins)) % 3
     repeated = fs.describe_groups(penguins.loc[penguins.index.repeat(weights)], by)
-    assert_frame_equal(fs.describe_groups(penguins.assign(w=weights), by, sample_weight="w"), repeated)
+    assert_frame_equal(fs.describe_groups(penguins.assign(n=weights), by, sample_weight="n"), repeated)
     # The file is sorted by species, so each block sees other groups and levels.
     blocks = [open_frame(penguins[start : start + 100]) for start in range(0, len(penguins), 100)]
     source = Input(blocks[0], read=lambda _: Streamed(lambda: blocks))

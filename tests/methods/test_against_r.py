@@ -49,6 +49,7 @@ def fits(whole, weights, titanic, people, hair_eyes):
 )
 def test_results_equal_factominer(fits, name, result):
     model, data, weights = fits[name]
+    model.set_params(weight_kind="counts")  # as FactoMineR takes them
     got, expected = getattr(model.fit(data, sample_weight=weights), result), R["cases"][name][result]
     tables = (
         {key: (getattr(got, key), value) for key, value in expected.items()}

@@ -107,11 +107,13 @@ def test_a_row_of_zero_weight_shapes_nothing_and_is_projected(method):
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_whole_weights_equal_repeated_rows(method):
+def test_counts_equal_repeated_rows(method):
     model, table = case(method)
     weights = 1 + np.arange(len(table)) % 3
     expected = clone(model).fit(table.loc[table.index.repeat(weights)])
-    assert_same_model(model.fit(table, sample_weight=weights), expected)
+    assert_same_model(
+        clone(model).set_params(weight_kind="counts").fit(table, sample_weight=weights), expected
+    )
     assert_same_model(model.fit(table.assign(n=weights), sample_weight="n"), expected)
     assert not model.notes_
 

@@ -62,9 +62,10 @@ def test_missing_categories_are_a_level_or_passive_or_imputed(method):
     model, table = case(method)
     gappy = with_gaps(table, ["v"])
     with pytest.warns(fs.DataWarning, match="level of their own in: v"):
-        own = clone(model).fit(gappy)
+        own = clone(model).set_params(missing_categories="level").fit(gappy)
     assert_close(own.rows_.coordinates, clone(model).fit_transform(gappy.fillna("z")))
-    passive = clone(model).set_params(missing_categories="passive").fit(gappy)
+    with pytest.warns(fs.DataWarning, match="shapes no axis in: v"):
+        passive = clone(model).fit(gappy)
     assert (passive.categories_.contributions.loc["v", "(missing)"] == 0).all()
     imputed = clone(model).set_params(missing_categories="impute").fit(gappy)
     assert imputed.categories_.counts["v"].index.tolist() == list("pqr")
@@ -122,7 +123,7 @@ def test_a_mixed_table_comes_back_whole_with_its_types():
     pd.testing.assert_frame_equal(imputer.transform(gappy.iloc[:, ::-1]), filled)
 
 
-def test_whole_weights_equal_repeated_rows_with_gaps():
+def test_counts_equal_repeated_rows_with_gaps():
     values, weights = holed(correlated(80, 6)), np.arange(80) % 3
     expected = fs.PCA().fit(values.repeat(weights, axis=0))
-    assert_same_model(fs.PCA().fit(values, sample_weight=weights), expected, 1e-8)
+    assert_same_model(fs.PCA(weight_kind="counts").fit(values, sample_weight=weights), expected, 1e-8)

@@ -78,7 +78,9 @@ def test_the_triplet_identities_hold(seed, n_rows, n_columns, scale, full, ddof)
     values, weights = correlated(n_rows, n_columns, seed=seed) + 10, random.integers(1, 5, n_rows)
     root = random.normal(size=(n_columns, n_columns))
     metric = root @ root.T + np.eye(n_columns) if full else np.diag(random.uniform(0.5, 2, n_columns))
-    pca = fs.PCA(None, scale=scale, ddof=ddof, metric=metric if full else metric.diagonal())
+    pca = fs.PCA(
+        None, scale=scale, ddof=ddof, metric=metric if full else metric.diagonal(), weight_kind="counts"
+    )
     scores = pca.fit_transform(values, sample_weight=weights)
     covariance = np.cov(values.T, fweights=weights, ddof=ddof)
     spread = np.sqrt(covariance.diagonal()) if scale else np.ones(n_columns)

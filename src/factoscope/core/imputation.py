@@ -48,7 +48,7 @@ class Filler:
         gaps = np.isnan(values)
         split, rank = table.n_numbers, self.basis.shape[1]
         np.copyto(values, self.center[:split], where=gaps)
-        filled = Table(Array(values), table.indicators, table.weights)
+        filled = replace(table, numbers=Array(values))
         if not rank or not table.n_rows:
             return filled
         triplet = Triplet(self.center, self.spread**2, self.spread, np.ones(len(self.center)))

@@ -129,7 +129,7 @@ def summarise(table: Table, crossing: Crossing = EVERYTHING) -> Moments:
     """The moments of a table, in one pass and with no copy of it."""
     n_numbers, width = table.n_numbers, table.width
     crossed = crossing.columns(n_numbers, table.indicators.sizes)
-    rows = RowCount.of(table.n_rows, table.weights)
+    rows = RowCount.of(table.n_rows, table.weights, table.repeats)
     count, weight = rows.count, rows.weight
     mean, variance, covariance = np.zeros(width), np.zeros(width), np.zeros((len(crossed), width))
     split = int(np.searchsorted(crossed, n_numbers))

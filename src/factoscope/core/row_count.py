@@ -2,15 +2,19 @@
 
 import math
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from factoscope.core.types import Floats
 
+WeightKind = Literal["counts", "sampling"]
+WeightKindOption = Literal["auto", "counts", "sampling"]
+
 
 @dataclass(frozen=True)
 class RowCount:
-    """Whole weights are repeats of a row. Any others are sampling weights, whose unit means nothing."""
+    """Weights are either `repeats` of a row, or sampling weights, whose unit means nothing."""
 
     count: int  # rows of positive weight
     weight: float
@@ -19,13 +23,13 @@ class RowCount:
     repeats: bool
 
     @classmethod
-    def of(cls, n_rows: int, weights: Floats | None = None) -> "RowCount":
+    def of(cls, n_rows: int, weights: Floats | None = None, repeats: bool = False) -> "RowCount":
         if weights is None:
             return cls(n_rows, float(n_rows), math.sqrt(n_rows), 1.0, True)
         heaviest = float(weights.max(initial=0))
         relative = weights / (heaviest or 1)
         norm = heaviest * math.sqrt(np.einsum("i,i->", relative, relative))
-        return cls(int(np.count_nonzero(weights)), float(weights.sum()), norm, heaviest, are_repeats(weights))
+        return cls(int(np.count_nonzero(weights)), float(weights.sum()), norm, heaviest, repeats)
 
     @property
     def nominal(self) -> float:
@@ -41,6 +45,13 @@ class RowCount:
     def is_weighted(self) -> bool:
         return abs(self.size - self.count) > 1e-6
 
+    @property
+    def kind(self) -> WeightKind | None:
+        """None where each row counts once or not at all, so that the two kinds agree."""
+        if self.heaviest in (0, 1) and self.weight == self.count:
+            return None
+        return "counts" if self.repeats else "sampling"
+
     def merged(self, other: "RowCount") -> "RowCount":
         return RowCount(
             self.count + other.count,
@@ -49,7 +60,3 @@ class RowCount:
             max(self.heaviest, other.heaviest),
             self.repeats and other.repeats,
         )
-
-
-def are_repeats(weights: Floats) -> bool:
-    return bool((weights == np.rint(weights)).all())

@@ -1,6 +1,6 @@
 """Rows in memory, as the core sees them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -17,6 +17,7 @@ class Table:
     numbers: Numbers
     indicators: Indicators = field(default_factory=Indicators)
     weights: Floats | None = None
+    repeats: bool = False  # whether the weights count repeated rows, rather than being sampling weights
 
     @property
     def n_rows(self) -> int:
@@ -38,7 +39,9 @@ class Table:
         return self.weights / self.weights.sum()
 
     def select(self, numbers: Integers, variables: slice | Integers) -> "Table":
-        return Table(self.numbers.select(numbers), self.indicators.select(variables), self.weights)
+        return replace(
+            self, numbers=self.numbers.select(numbers), indicators=self.indicators.select(variables)
+        )
 
     def take(self, rows: Integers) -> "Table":
         """A dense copy of these rows, given in rising order."""
@@ -52,4 +55,4 @@ class Table:
                 if first < last:
                     values[first:last] = dense(self.numbers.read(run, ALL)[rows[first:last] - run.start])
         weights = None if self.weights is None else self.weights[rows]
-        return Table(Array(values), self.indicators.take(rows), weights)
+        return Table(Array(values), self.indicators.take(rows), weights, self.repeats)

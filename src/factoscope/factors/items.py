@@ -74,7 +74,7 @@ class Items:
             tiles = (dense(numbers.read(rows, ALL)) for rows in numbers.tiles(by_rows=True))
             complete = np.concatenate([~np.isnan(tile).any(axis=1) for tile in tiles])
             weights = complete * (1.0 if weights is None else weights)
-        return Table(numbers, weights=weights)
+        return Table(numbers, weights=weights, repeats=frame.repeats or frame.weights is None)
 
     def extremes(self, frame: Frame) -> Floats:
         """Each item's least value in the first row, and its greatest in the second."""

@@ -77,7 +77,7 @@ def sum_pairs(frame: Frame, items: Items, complete_only: bool = False) -> PairSu
     def sum_tile(rows: slice) -> PairSums:
         tile = np.array(dense(table.numbers.read(rows, ALL)), dtype=float, order="F")
         items.refuse_infinity(tile, frame, rows)
-        return _sum_with_gaps(tile, None if table.weights is None else table.weights[rows])
+        return _sum_with_gaps(tile, None if table.weights is None else table.weights[rows], table.repeats)
 
     tiles = table.numbers.tiles(by_rows=True, least=8 * table.n_numbers)
     return reduce(PairSums.merged, in_threads(sum_tile, tiles))
@@ -95,7 +95,7 @@ def sum_complete(table: Table) -> PairSums | None:
     return PairSums(moments.rows, ones * moments.weight, mean, squares, products)
 
 
-def _sum_with_gaps(tile: Floats, weights: Floats | None) -> PairSums:
+def _sum_with_gaps(tile: Floats, weights: Floats | None, repeats: bool) -> PairSums:
     """Works in place on `tile`."""
     gaps = np.isnan(tile)
     present = (~gaps).astype(float)
@@ -109,5 +109,5 @@ def _sum_with_gaps(tile: Floats, weights: Floats | None) -> PairSums:
     offset = ratio(sums, weight)
     products = tile.T @ (tile if weights is None else tile * weighted) - offset * sums.T
     squares = np.square(tile, out=tile).T @ weighted - offset * sums
-    rows = RowCount.of(len(tile), weights)
+    rows = RowCount.of(len(tile), weights, repeats)
     return PairSums(rows, weight, shift[:, None] + offset, np.maximum(squares, 0), products)

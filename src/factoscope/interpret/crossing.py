@@ -95,7 +95,13 @@ def _crossed(
         # Taking the gaps from the totals leaves rounding where a key has nothing but gaps.
         powers[0, np.abs(powers[0]) < 1e-12 * np.abs(keys.sum(axis=0))[:, None]] = 0
     by_variable = np.split(by_level, np.cumsum(part.table.indicators.sizes, dtype=int), axis=1)[:-1]
-    return Crossed(names, RowCount.of(len(weights), weights), powers, part.levels, tuple(by_variable))
+    return Crossed(
+        names,
+        RowCount.of(len(weights), weights, part.table.repeats or part.table.weights is None),
+        powers,
+        part.levels,
+        tuple(by_variable),
+    )
 
 
 def _cells(tile: Tile) -> Floats:

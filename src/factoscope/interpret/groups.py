@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from factoscope.core.row_count import WeightKindOption
 from factoscope.core.types import Floats, Integers
 from factoscope.errors import DataError, warn
 from factoscope.interpret import contrasts
@@ -41,6 +42,7 @@ def describe_groups(
     by: Any,
     *,
     sample_weight: Any = None,
+    weight_kind: WeightKindOption = "auto",
     categorical: Any = None,
     numeric: Any = None,
     alpha: float = 0.05,
@@ -52,6 +54,7 @@ def describe_groups(
     data : any table, in memory or streamed. Gaps are skipped column by column.
     by : a column's name, or one value for each row. Text, categories, booleans and whole numbers with at
         most 20 values form groups. Other numbers are described by what goes with them.
+    sample_weight, weight_kind : as in `PCA`. The result's `attrs["weight_kind"]` says how they were taken.
     categorical, numeric : columns to take as such, whatever their dtype. They may name `by`.
     alpha : lines whose p-value is above it are left out; `alpha=1` keeps all.
 
@@ -79,7 +82,7 @@ def describe_groups(
     1   dog    kilos  24.0          14.0
     """
     require_share("alpha", alpha, allows_one=True)
-    source = open_source(data, sample_weight)
+    source = open_source(data, sample_weight, weight_kind)
     key, names = Key(by, source, categorical, numeric), source.head.names
     if len(names) - len(key.columns) - (source.weight_column is not None) < 1:
         raise DataError("There is no column to describe the groups by. Give a table with other columns too.")
@@ -123,7 +126,9 @@ def _describe(source: Input, layout: Layout, key: Key, alpha: float) -> pd.DataF
     key.require_all_read()
     if crossed is None or shift is None or crossed.rows.count < 2:
         raise DataError("A description needs at least 2 rows that have a weight and a value of `by`.")
-    return _tabulate(_in_rows(crossed), layout, shift, origin, alpha)
+    table = _tabulate(_in_rows(crossed), layout, shift, origin, alpha)
+    table.attrs["weight_kind"] = crossed.rows.kind
+    return table
 
 
 def _tabulate(

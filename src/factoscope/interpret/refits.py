@@ -88,7 +88,7 @@ def refit_factors(model: Any, data: Any, sample_weight: Any, generator: np.rando
     target = loadings.to_numpy()
 
     def draw() -> Draw:
-        values, found = solve(drawn_weights(given, frame.n_rows, generator))
+        values, found = solve(drawn_weights(given, frame.repeats, frame.n_rows, generator))
         moved = np.pad(found.to_numpy(), ((0, 0), (0, count - found.shape[1])))
         cosines = _cosines(target, moved)
         matches = linear_sum_assignment(np.abs(cosines), maximize=True)

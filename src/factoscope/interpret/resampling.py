@@ -11,18 +11,19 @@ import numpy as np
 from scipy import sparse
 
 from factoscope.core.numbers import Array, Sparse
-from factoscope.core.row_count import are_repeats
 from factoscope.core.types import Floats
 from factoscope.methods.contingency import profiles
 from factoscope.methods.preparing import Prepared
 
 
-def drawn_weights(weights: Floats | None, n_rows: int, generator: np.random.Generator) -> Floats:
-    """Whole weights stand for that many rows, each drawn apart. Others are one row's sampling weight."""
+def drawn_weights(
+    weights: Floats | None, repeats: bool, n_rows: int, generator: np.random.Generator
+) -> Floats:
+    """A count stands for that many rows, each drawn apart. A sampling weight is that of one row."""
     if weights is None:
         weights = np.ones(n_rows)
         drawn = generator.standard_exponential(n_rows)
-    elif are_repeats(weights):
+    elif repeats:
         drawn = generator.standard_gamma(weights)
     else:
         drawn = weights * generator.standard_exponential(n_rows)
@@ -32,7 +33,9 @@ def drawn_weights(weights: Floats | None, n_rows: int, generator: np.random.Gene
 def redrawn_rows(prepared: Prepared, generator: np.random.Generator) -> Iterator[Prepared]:
     assert prepared.table is not None
     while True:
-        yield prepared.reweighted(drawn_weights(prepared.table.weights, prepared.table.n_rows, generator))
+        yield prepared.reweighted(
+            drawn_weights(prepared.table.weights, prepared.table.repeats, prepared.table.n_rows, generator)
+        )
 
 
 def redrawn_counts(prepared: Prepared, generator: np.random.Generator) -> Iterator[Prepared]:

@@ -12,6 +12,7 @@ from sklearn.base import TransformerMixin
 from factoscope.core.clouds import Points
 from factoscope.core.decomposition import Decomposition, decompose, ties
 from factoscope.core.moments import Moments
+from factoscope.core.row_count import WeightKind
 from factoscope.core.table import Table
 from factoscope.core.triplet import Triplet
 from factoscope.core.types import Floats
@@ -73,7 +74,10 @@ class Analysis(TransformerMixin, Estimator):
 
     def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Add a batch of rows. The model is exactly that of one `fit` on all the batches so far."""
-        data, batches = open_source(X, sample_weight), self._batches
+        batches = self._batches
+        # The first weighted batch settles what the weights are.
+        earlier = batches.tally.moments.rows.kind if batches and batches.tally else None
+        data = open_source(X, sample_weight, earlier or self.weight_kind)
         if batches is None and self.__sklearn_is_fitted__():
             raise DataError(
                 "This model's fit kept no sums that more rows could join. Fit it on all the rows."
@@ -134,6 +138,11 @@ class Analysis(TransformerMixin, Estimator):
         return int(self._fitted.moments.count)
 
     @property
+    def weight_kind_(self) -> WeightKind | None:
+        """How the weights were taken: as `counts` or as `sampling` weights. None if there were none."""
+        return self._fitted.moments.rows.kind
+
+    @property
     def total_inertia_(self) -> float:
         """The sum of all the eigenvalues."""
         return float(self._fitted.decomposition.total_inertia)
@@ -191,7 +200,7 @@ class Analysis(TransformerMixin, Estimator):
         return assign_roles(data, self._accepts, strict=True, **options)
 
     def _prepare(self, X: Any, sample_weight: Any) -> Prepared:
-        data = open_source(X, sample_weight)
+        data = self._open(X, sample_weight)
         return prepare(data, self._assign_roles(data), self._policy(), wanted_axes(self.n_components))
 
     def _remarks(self, fitted: Fitted) -> list[str]:
@@ -230,7 +239,7 @@ class Analysis(TransformerMixin, Estimator):
         if self._rows is None or not (counted.is_weighted or counted.count < len(self._rows.labels)):
             return None
         weights = self.rows_.masses.to_numpy() * counted.weight
-        return np.rint(weights) if counted.repeats else weights
+        return weights.round(6) if counted.repeats else weights
 
     def _analyse(self, prepared: Prepared) -> Fitted:
         return self._solve(prepared)[0]

@@ -10,6 +10,7 @@ import pandas as pd
 from factoscope.core.chi_square import ChiSquare
 from factoscope.core.indicators import Indicators
 from factoscope.core.numbers import Array, Sparse
+from factoscope.core.row_count import RowCount, WeightKind, WeightKindOption
 from factoscope.core.table import Table
 from factoscope.core.types import Floats, Tile
 from factoscope.errors import DataError, warn
@@ -44,7 +45,7 @@ class CA(NumericColumns, Analysis):
 
     Parameters
     ----------
-    n_components, solver : as in `PCA`.
+    n_components, solver, weight_kind : as in `PCA`.
     supplementary : columns of counts placed on the axes, or categorical columns that group the rows.
     categorical : the two columns to cross, where they hold numbers.
     keep_totals : whether to keep a row or a column that is the sum of the others.
@@ -69,12 +70,14 @@ class CA(NumericColumns, Analysis):
         categorical: Any = None,
         keep_totals: bool = False,
         solver: str = "auto",
+        weight_kind: WeightKindOption = "auto",
     ) -> None:
         self.n_components = n_components
         self.supplementary = supplementary
         self.categorical = categorical
         self.keep_totals = keep_totals
         self.solver = solver
+        self.weight_kind = weight_kind
 
     @property
     def partial_fit(self) -> Any:  # type: ignore[override]
@@ -91,6 +94,11 @@ class CA(NumericColumns, Analysis):
     def cramers_v_(self) -> float:
         """Cramér's V, from 0 for independence to 1."""
         return float(np.sqrt(self.total_inertia_ / (min(self.n_rows_, len(self._fitted.layout.numeric)) - 1)))
+
+    @property
+    def weight_kind_(self) -> WeightKind | None:
+        """How `sample_weight` was taken: as `counts` or as `sampling` weights. None if there was none."""
+        return self._fitted.details.get("weight_kind")
 
     @property
     def crossed_columns_(self) -> list[Any] | None:
@@ -150,9 +158,10 @@ class CA(NumericColumns, Analysis):
         return roles.names(roles.categorical)
 
     def _prepare(self, X: Any, sample_weight: Any) -> Prepared:
-        data = open_source(X, sample_weight)
+        data = self._open(X, sample_weight)
         if pair := self._pair(data):
-            data = Input(cross_tabulate(data, pair))
+            crossed, weighed = cross_tabulate(data, pair)
+            data = Input(crossed)
         if not data.in_memory:
             raise DataError(
                 "A table of counts must be in memory. Only two categorical columns can be streamed."
@@ -173,9 +182,17 @@ class CA(NumericColumns, Analysis):
         counts = counts if columns.all() else counts[:, np.flatnonzero(columns)]
         totals = first_columns(counts, len(layout.numeric)).sum(axis=1)
         shares = are_shares(first_columns(counts, len(layout.numeric)), totals)
+        weights, kind = (
+            weights[rows],
+            (weighed if pair else RowCount.of(frame.n_rows, frame.weights, frame.repeats)).kind,
+        )
+        if kind == "sampling" and not pair:
+            # All those whom a row counts share its weight, and the total becomes their effective size.
+            weights = weights / weights.max()
+            weights *= (weights @ totals) / (weights**2 @ totals)
         groups = replace(layout, numeric=layout.numeric[:0], extra_numeric=layout.numeric[:0]).encode(frame)
         table = _profile_table(
-            counts, totals, groups.table.indicators.take(np.flatnonzero(rows)), totals * weights[rows]
+            counts, totals, groups.table.indicators.take(np.flatnonzero(rows)), totals * weights
         )
         part = Part(table, groups.levels, frame.labels if rows.all() else frame.labels[rows])
         single = np.zeros(len(layout.columns), bool)
@@ -184,7 +201,10 @@ class CA(NumericColumns, Analysis):
         )
         # Counts are repeats, even where weighting has made them fractional.
         moments = replace(prepared.moments, rows=replace(prepared.moments.rows, repeats=not shares))
-        notes, details = [*notes, *prepared.notes], {"pair": pair or [], "shares": shares}
+        notes, details = (
+            [*notes, *prepared.notes],
+            {"pair": pair or [], "shares": shares, "weight_kind": kind},
+        )
         return replace(
             prepared, declared=declared, moments=moments, notes=tuple(notes), tally=None, details=details
         )
@@ -201,7 +221,7 @@ class CA(NumericColumns, Analysis):
         data, layout, pair = open_source(X), self._fitted.layout, self.crossed_columns_
         if pair is None or not all(name in data.head.names for name in pair) or pair[0] in layout.columns:
             return data.frames()
-        frame = cross_tabulate(data, pair)
+        frame, _ = cross_tabulate(data, pair)
         targets = Layout(layout.columns, True, levels=(tuple(layout.columns),)).targets(0, tuple(frame.names))
         if (targets < 0).any():
             unseen = listed(map(repr, frame.names[targets < 0]))

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from factoscope.core.numbers import Array
+from factoscope.core.row_count import WeightKindOption
 from factoscope.core.table import Table
 from factoscope.core.types import Floats, Integers
 from factoscope.errors import DataError
@@ -37,11 +38,13 @@ class _ClassPCA(NumericColumns, Analysis):
         *,
         scale: bool = True,
         missing: str = "impute",
+        weight_kind: WeightKindOption = "auto",
     ) -> None:
         self.classes = classes
         self.n_components = n_components
         self.scale = scale
         self.missing = missing
+        self.weight_kind = weight_kind
 
     @property
     def ratio_(self) -> float:

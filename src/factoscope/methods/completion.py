@@ -51,7 +51,7 @@ class Completion:
             end = start + table.indicators.sizes[variable]
             codes[variable], start = values[:, start:end].argmax(axis=1), end
         indicators = Indicators(tuple(codes), table.indicators.sizes) if soft.any() else table.indicators
-        return Table(Array(numbers), indicators, table.weights)
+        return Table(Array(numbers), indicators, table.weights, table.repeats)
 
 
 def fit_completion(
@@ -96,7 +96,9 @@ def _soften(soft: Flags, table: Table) -> Table:
     for variable in np.flatnonzero(soft):
         codes = table.indicators.codes[variable][:, None]
         blocks.append(np.where(codes < 0, np.nan, codes == np.arange(table.indicators.sizes[variable])))
-    return Table(Array(np.hstack(blocks)), table.indicators.select(np.flatnonzero(~soft)), table.weights)
+    return Table(
+        Array(np.hstack(blocks)), table.indicators.select(np.flatnonzero(~soft)), table.weights, table.repeats
+    )
 
 
 def _softened_order(n_numbers: int, sizes: tuple[int, ...], soft: Flags) -> Integers:

@@ -10,6 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from factoscope.core.numbers import Sparse, dense
+from factoscope.core.row_count import RowCount
 from factoscope.core.types import Flags, Floats, Tile
 from factoscope.errors import DataError
 from factoscope.messages import listed, say
@@ -125,21 +126,25 @@ def profiles(counts: Tile, totals: Floats) -> Tile:
 class _Pairs:
     counts: Any
     levels: tuple[Levels, ...]
+    rows: RowCount
 
     @classmethod
     def of(cls, layout: Layout, frame: Frame) -> "_Pairs":
         part: Part = layout.encode(frame)
         (first, second), shape = part.table.indicators.codes, part.table.indicators.sizes
+        rows = RowCount.of(frame.n_rows, frame.weights, frame.repeats)
         if shape[0] * shape[1] < 1_000_000:
             cells = first.astype(np.intp) * shape[1] + second
             counts = np.bincount(cells, frame.weights, shape[0] * shape[1]).reshape(shape).astype(float)
-            return cls(sparse.csr_array(counts), part.levels)
+            return cls(sparse.csr_array(counts), part.levels, rows)
         weights = np.ones(frame.n_rows) if frame.weights is None else frame.weights
-        return cls(sparse.csr_array((weights, (first, second)), shape=shape), part.levels)
+        return cls(sparse.csr_array((weights, (first, second)), shape=shape), part.levels, rows)
 
     def merged(self, other: "_Pairs") -> "_Pairs":
         levels = tuple(map(unite_levels, self.levels, other.levels))
-        return _Pairs(self._spread_over(levels) + other._spread_over(levels), levels)
+        return _Pairs(
+            self._spread_over(levels) + other._spread_over(levels), levels, self.rows.merged(other.rows)
+        )
 
     def _spread_over(self, levels: tuple[Levels, ...]) -> Any:
         united, cells = Layout(pd.Index([]), False, levels=levels), self.counts.tocoo()
@@ -147,18 +152,23 @@ class _Pairs:
         return sparse.csr_array((cells.data, (rows, columns)), shape=tuple(map(len, levels)))
 
 
-def cross_tabulate(data: Input, names: list[Any]) -> Frame:
-    """The contingency table of two columns, without their unused levels."""
+def cross_tabulate(data: Input, names: list[Any]) -> tuple[Frame, RowCount]:
+    """The contingency table of two columns, without their unused levels, and the rows that it counts.
+
+    Sampling weights are scaled so that the table's total is their effective size.
+    """
     layout = Layout(data.head.names, data.head.named, categorical=data.head.names.get_indexer(names))
     pairs = data.frames(names).fold(partial(_Pairs.of, layout), _Pairs.merged)
     rows, columns = (np.flatnonzero(pairs.counts.sum(axis=axis)) for axis in (1, 0))
-    frame = open_frame(pairs.counts[rows][:, columns])
+    frame = open_frame(
+        pairs.counts[rows][:, columns] * (pairs.rows.size / pairs.rows.weight if len(rows) else 1)
+    )
     frame.own_labels, frame.names = (
         pd.Index(list(levels), name=name, tupleize_cols=False)[used]
         for levels, name, used in zip(pairs.levels, names, (rows, columns), strict=True)
     )
     frame.named = True
-    return frame
+    return frame, pairs.rows
 
 
 class Cells:

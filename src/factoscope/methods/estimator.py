@@ -8,8 +8,10 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
+from factoscope.core.row_count import WeightKindOption
 from factoscope.errors import DataError
 from factoscope.methods.policy import Policy
+from factoscope.tables.sources import Input, open_source
 
 _POLICY_OPTIONS = tuple(option.name for option in fields(Policy))
 
@@ -20,6 +22,8 @@ class NoRowsError(DataError, AttributeError):
 
 class Estimator(BaseEstimator):
     """Fitted state lives in `_fitted`, and results for rows in `_rows`, which a model file never holds."""
+
+    weight_kind: WeightKindOption
 
     @cached_property
     def _fitted(self) -> Any:
@@ -60,6 +64,9 @@ class Estimator(BaseEstimator):
     def notes_(self) -> list[str]:
         """What was set aside, repaired or found doubtful."""
         return list(self._fitted.notes)
+
+    def _open(self, X: Any, sample_weight: Any) -> Input:
+        return open_source(X, sample_weight, self.weight_kind)
 
     def _policy(self, **settings: Any) -> Policy:
         own = vars(self)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from factoscope.core.row_count import WeightKindOption
 from factoscope.messages import listed, say
 from factoscope.methods.base import Analysis, Categories, NumericColumns, Weighting, standard_scale
 from factoscope.methods.mca import level_metric
@@ -41,10 +42,11 @@ class FAMD(NumericColumns, Categories, Analysis):
         categorical: Any = None,
         numeric: Any = None,
         missing: str = "impute",
-        missing_categories: str = "level",
+        missing_categories: str = "passive",
         pool_rare: float = 0.0,
         unknown: str = "error",
         solver: str = "auto",
+        weight_kind: WeightKindOption = "auto",
     ) -> None:
         self.n_components = n_components
         self.supplementary = supplementary
@@ -55,6 +57,7 @@ class FAMD(NumericColumns, Categories, Analysis):
         self.pool_rare = pool_rare
         self.unknown = unknown
         self.solver = solver
+        self.weight_kind = weight_kind
 
     def _weighting(self, prepared: Prepared) -> Weighting:
         metric = level_metric(prepared, self.missing_categories)

@@ -9,6 +9,7 @@ import pandas as pd
 from sklearn.base import TransformerMixin
 
 from factoscope.core.numbers import ALL
+from factoscope.core.row_count import WeightKindOption
 from factoscope.core.table import Table
 from factoscope.errors import DataError, warn
 from factoscope.methods.completion import Completion
@@ -41,7 +42,7 @@ class Imputer(TransformerMixin, Estimator):
     ----------
     n_components : the rank of the fit. None chooses it by generalised cross-validation.
     clip : whether imputed numbers are kept inside their column's observed range.
-    categorical, numeric, unknown : as in `FAMD`.
+    categorical, numeric, unknown, weight_kind : as in `FAMD`.
 
     Examples
     --------
@@ -59,12 +60,14 @@ class Imputer(TransformerMixin, Estimator):
         categorical: Any = None,
         numeric: Any = None,
         unknown: str = "error",
+        weight_kind: WeightKindOption = "auto",
     ) -> None:
         self.n_components = n_components
         self.clip = clip
         self.categorical = categorical
         self.numeric = numeric
         self.unknown = unknown
+        self.weight_kind = weight_kind
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Learn the structure that gaps are filled from."""
@@ -113,7 +116,7 @@ class Imputer(TransformerMixin, Estimator):
         )
 
     def _fit(self, X: Any, sample_weight: Any) -> Table | None:
-        data = open_source(X, sample_weight)
+        data = self._open(X, sample_weight)
         declared = assign_roles(data, "both", categorical=self.categorical, numeric=self.numeric, strict=True)
         if dates := declared.names(declared.numeric[data.head.kinds[declared.numeric] == Kind.DATE]):
             raise DataError(f"Imputer cannot fill dates: leave out {dates[0]!r}, or turn it into numbers.")

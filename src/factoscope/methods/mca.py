@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from factoscope.core.row_count import WeightKindOption
 from factoscope.core.types import Flags
 from factoscope.errors import DataError, require_choice
 from factoscope.messages import say
@@ -15,7 +16,7 @@ from factoscope.methods.policy import Policy
 from factoscope.methods.preparing import Prepared
 from factoscope.methods.summaries import with_worded_columns
 from factoscope.summary import Listing
-from factoscope.tables.layout import MISSING, Layout
+from factoscope.tables.layout import MISSING, Layout, has_missing_level
 
 
 class MCA(Categories, Analysis):
@@ -23,9 +24,10 @@ class MCA(Categories, Analysis):
 
     Parameters
     ----------
-    n_components, supplementary, categorical, solver : as in `PCA`.
+    n_components, supplementary, categorical, solver, weight_kind : as in `PCA`.
     missing : "impute" leaves gaps to `missing_categories`; "error" refuses them; "drop" drops their rows.
-    missing_categories : a gap is a "level" of its own, a "passive" level, or is filled ("impute").
+    missing_categories : a gap is a "passive" level, which shapes no axis, a "level" like the others, or is
+        filled ("impute").
     passive : levels that shape no axis (specific MCA): `{variable: levels}`, or (variable, level) pairs.
     pool_rare : a variable's levels under this share of the rows, or this count from 1, become one.
     unknown : for an unseen level in new rows, "error" or "ignore", which gives it no pull.
@@ -51,12 +53,13 @@ class MCA(Categories, Analysis):
         *,
         supplementary: Any = None,
         missing: str = "impute",
-        missing_categories: str = "level",
+        missing_categories: str = "passive",
         passive: Any = None,
         pool_rare: float = 0.0,
         unknown: str = "error",
         categorical: Any = None,
         solver: str = "auto",
+        weight_kind: WeightKindOption = "auto",
     ) -> None:
         self.n_components = n_components
         self.supplementary = supplementary
@@ -67,6 +70,7 @@ class MCA(Categories, Analysis):
         self.unknown = unknown
         self.categorical = categorical
         self.solver = solver
+        self.weight_kind = weight_kind
 
     def corrected_eigenvalues(self, method: str = "greenacre") -> pd.DataFrame:
         """The eigenvalues above 1/Q, rid of the inertia that coding Q variables as indicators adds.
@@ -95,8 +99,7 @@ class MCA(Categories, Analysis):
         return Weighting(standard_scale(prepared), metric[layout.active] / len(layout.categorical))
 
     def _policy(self, **settings: Any) -> Policy:
-        crosses = self.passive is not None or self.missing_categories == "passive"
-        return super()._policy(crosses_levels=crosses, **settings)
+        return super()._policy(crosses_levels=self.passive is not None, **settings)
 
     def _own_listings(self) -> list[str | Listing]:
         fitted = self._fitted
@@ -111,7 +114,7 @@ def level_metric(prepared: Prepared, missing_categories: str, passive: Any = Non
     """For every column of the table: 1 for a number, its frequency for a level, and 0 for a passive one."""
     layout, metric = prepared.layout, prepared.moments.mean.copy()
     metric[: len(layout.numbers)] = 1
-    if passive is not None or missing_categories == "passive":
+    if passive is not None or (missing_categories == "passive" and has_missing_level(layout.levels)):
         metric[layout.spans[2][_passive_levels(layout, passive, missing_categories == "passive")]] = 0
     return metric
 

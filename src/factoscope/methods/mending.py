@@ -171,4 +171,4 @@ def _completed(layout: Layout, completion: Completion | None, means: Floats, tab
         extra = Filler.of_means(means[n_numeric:]).fill(table.select(layout.spans[1], slice(0)))
         numbers = Array(np.hstack([numbers.read(ALL, ALL), extra.numbers.read(ALL, ALL)]))
     codes = active.indicators.codes + table.indicators.codes[split:]
-    return Table(numbers, replace(table.indicators, codes=codes), table.weights)
+    return Table(numbers, replace(table.indicators, codes=codes), table.weights, table.repeats)

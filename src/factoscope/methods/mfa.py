@@ -9,6 +9,7 @@ import pandas as pd
 
 from factoscope.core.clouds import Points
 from factoscope.core.products import project
+from factoscope.core.row_count import WeightKindOption
 from factoscope.core.table import Table
 from factoscope.core.types import Floats, Integers
 from factoscope.errors import DataError
@@ -62,10 +63,11 @@ class MFA(NumericColumns, Categories, Analysis):
         categorical: Any = None,
         numeric: Any = None,
         missing: str = "impute",
-        missing_categories: str = "level",
+        missing_categories: str = "passive",
         pool_rare: float = 0.0,
         unknown: str = "error",
         solver: str = "auto",
+        weight_kind: WeightKindOption = "auto",
     ) -> None:
         self.groups = groups
         self.n_components = n_components
@@ -79,6 +81,7 @@ class MFA(NumericColumns, Categories, Analysis):
         self.pool_rare = pool_rare
         self.unknown = unknown
         self.solver = solver
+        self.weight_kind = weight_kind
 
     @cached_property
     def groups_(self) -> Cloud:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from factoscope.core.moments import Moments
-from factoscope.core.row_count import RowCount
+from factoscope.core.row_count import RowCount, WeightKindOption
 from factoscope.core.types import Floats
 from factoscope.errors import DataError, require_choice
 from factoscope.messages import say
@@ -41,6 +41,8 @@ class PCA(NumericColumns, Analysis):
     whiten : whether `transform` gives each component unit variance.
     categorical : supplementary columns to take as categories, although they hold numbers.
     solver : "auto", "covariance", "gram" or "krylov". All give the same result.
+    weight_kind : whether `sample_weight` holds "counts" of repeated rows or "sampling" weights. "auto" takes
+        whole numbers for counts in an aggregated frequency table, or under a name such as `count` or `n`.
 
     Examples
     --------
@@ -68,6 +70,7 @@ class PCA(NumericColumns, Analysis):
         whiten: bool = False,
         categorical: Any = None,
         solver: str = "auto",
+        weight_kind: WeightKindOption = "auto",
     ) -> None:
         self.n_components = n_components
         self.scale = scale
@@ -78,6 +81,7 @@ class PCA(NumericColumns, Analysis):
         self.whiten = whiten
         self.categorical = categorical
         self.solver = solver
+        self.weight_kind = weight_kind
 
     def inverse_transform(self, X: Any) -> Floats:
         """The active columns of the rows that lie at these coordinates, on all the kept axes or the first."""

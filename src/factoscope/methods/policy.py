@@ -12,7 +12,7 @@ class Policy:
     """The first five are estimators' parameters of the same names; methods set the rest."""
 
     missing: str = "impute"
-    missing_categories: str = "level"
+    missing_categories: str = "passive"
     unknown: str = "error"
     pool_rare: float = 0.0
     solver: str = "auto"

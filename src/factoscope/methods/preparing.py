@@ -18,7 +18,7 @@ from factoscope.methods.mending import has_gaps, mend
 from factoscope.methods.policy import Policy
 from factoscope.methods.settling import Settled, refuse_identifiers, require_rows, settle
 from factoscope.tables.frames import Kind
-from factoscope.tables.layout import Layout, Part
+from factoscope.tables.layout import Layout, Part, has_missing_level
 from factoscope.tables.sources import InMemory, Input, Source
 from factoscope.tables.tally import Tally
 
@@ -86,6 +86,8 @@ def prepare_parts(
         solver = _route(layout.active_part(whole.table), policy, wanted)
         if solver == "krylov":
             whole = replace(whole, table=replace(whole.table, numbers=whole.table.numbers.for_many_passes()))
+        if policy.missing_categories == "passive" and has_missing_level(whole.levels):
+            policy = replace(policy, crosses_levels=True)  # a passive level is placed by its covariances
         parts = InMemory(whole)
     elif policy.solver not in ("auto", "covariance"):
         raise DataError(f"solver={policy.solver!r} needs the table in memory. Use solver='auto'.")

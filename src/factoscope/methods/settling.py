@@ -73,7 +73,7 @@ def settle(tally: Tally, policy: Policy, single: Flags, empty: Flags | None = No
         moments = moments.regrouped(_targets(tally, layout, numbers, variables), len(layout.owners))
     empty = np.zeros(len(constant), bool) if empty is None else empty
     notes = _left_out(first, constant & ~empty, empty) + _level_notes(
-        first, levels, pooled, frequencies, tally
+        first, levels, pooled, frequencies, tally, policy.missing_categories == "passive"
     )
     positions = np.append(first.numbers, first.variables)
     values = {
@@ -155,7 +155,12 @@ def _left_out(layout: Layout, constant: Flags, empty: Flags) -> list[str]:
 
 
 def _level_notes(
-    layout: Layout, levels: list[Levels], pooled: list[Levels], frequencies: list[dict], tally: Tally
+    layout: Layout,
+    levels: list[Levels],
+    pooled: list[Levels],
+    frequencies: list[dict],
+    tally: Tally,
+    passive: bool,
 ) -> list[str]:
     if not levels:
         return []
@@ -166,7 +171,11 @@ def _level_notes(
         for name, kept, frequency in zip(names, levels, frequencies, strict=True)
         if MISSING in kept and len(kept) > 1
     ]
-    if gaps:
+    if gaps and passive:
+        notes.append(
+            say("Missing categories form a level that shapes no axis in: {names}.", names=listed(gaps))
+        )
+    elif gaps:
         notes.append(say("Missing categories form a level of their own in: {names}.", names=listed(gaps)))
     if merged := [f"{name} ({len(rare)})" for name, rare in zip(names, pooled, strict=True) if rare]:
         notes.append(say("Rare levels were pooled into one in: {names}.", names=listed(merged)))

@@ -7,7 +7,7 @@ import pandas as pd
 
 from factoscope.messages import say
 from factoscope.methods.clouds import CategoryCloud, Cloud
-from factoscope.summary import Listing, Summary, note_lines
+from factoscope.summary import Listing, Summary, note_lines, weight_lines
 
 _AXES_SHOWN = 3
 _POINTS_SHOWN = 20
@@ -21,7 +21,8 @@ def summarise_model(model: Any, language: str) -> Summary:
             columns=len(model.active_columns_),
             inertia=model.total_inertia_,
             axes=model.n_components_,
-        )
+        ),
+        *weight_lines(model.weight_kind_, model._fitted.moments.size),
     ]
     if model.n_components_:
         parts.append(Listing(say("Eigenvalues"), with_worded_columns(model.eigenvalues_), most_rows=10))

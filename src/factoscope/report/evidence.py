@@ -76,7 +76,11 @@ class Evidence:
         categorical = [name for name in table if model.column_types_[name] == "categorical"]
         with warnings.catch_warnings(action="ignore", category=DataWarning):
             return colours.title, describe_groups(
-                table, colours.title, sample_weight=self.weights, categorical=categorical
+                table,
+                colours.title,
+                sample_weight=self.weights,
+                weight_kind=model.weight_kind_ or "auto",
+                categorical=categorical,
             )
 
     @cached_property

@@ -7,7 +7,7 @@ from typing import Any
 from factoscope.core.row_count import RowCount
 from factoscope.interpret.tidy import without_mirrors
 from factoscope.messages import say
-from factoscope.summary import label_text
+from factoscope.summary import label_text, weight_lines
 
 
 def joined(parts: Iterable[str]) -> str:
@@ -31,12 +31,7 @@ def p_value(value: float) -> str:
 
 
 def weighting(rows: RowCount) -> str:
-    if rows.repeats:
-        return say("The rows are weighted: with their repeats, they count as {size:,.0f}.", size=rows.size)
-    return say(
-        "The rows have sampling weights: tests count them as {size:,.0f} (Kish's effective size).",
-        size=rows.size,
-    )
+    return weight_lines(rows.kind, rows.size)[0]
 
 
 def traits(lines: Any) -> str:

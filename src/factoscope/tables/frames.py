@@ -42,6 +42,7 @@ class Frame(ABC):
     kinds: Integers
     named = True
     weights: Floats | None = None
+    repeats = False  # whether the weights count repeated rows
     first_row = 0  # its place in a table that comes block by block
     own_labels: pd.Index | None = None
 

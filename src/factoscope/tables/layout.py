@@ -159,7 +159,9 @@ class Layout:
         coded = list(each(lambda column: _with_missing_level(*frame.categories(column)), variables))
         indicators = Indicators(tuple(codes for codes, _ in coded), tuple(len(levels) for _, levels in coded))
         return Part(
-            Table(numbers, indicators, frame.weights), tuple(levels for _, levels in coded), frame.labels
+            Table(numbers, indicators, frame.weights, frame.repeats),
+            tuple(levels for _, levels in coded),
+            frame.labels,
         )
 
     def targets(self, variable: int, levels: Levels) -> Integers:
@@ -207,6 +209,10 @@ def find_columns(columns: pd.Index, wanted: Any, option: str) -> Integers:
             raise DataError(f"{option} names {name!r}, which is not a column. {advice}")
         positions[index] = name % len(columns)
     return np.unique(positions)
+
+
+def has_missing_level(variables: Iterable[Levels]) -> bool:
+    return any(MISSING in levels for levels in variables)
 
 
 def _spelling(level: Any) -> Any:

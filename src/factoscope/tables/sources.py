@@ -3,18 +3,20 @@
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, get_args
 
 import numpy as np
 import pandas as pd
 
+from factoscope.core.row_count import WeightKindOption
 from factoscope.core.threads import read_ahead, streamed_in_threads
 from factoscope.core.types import Floats
-from factoscope.errors import DataError
+from factoscope.errors import DataError, require_choice
 from factoscope.progress import track
 from factoscope.tables.frames import Frame, Kind, open_frame
+from factoscope.tables.weights import infer_weight_kind
 
 T = TypeVar("T")
 S = TypeVar("S")
@@ -88,6 +90,7 @@ class Input:
     head: Frame
     weight_column: str | None = None
     read: Reader | None = None
+    repeats: bool = False  # whether the weights count repeated rows
 
     @property
     def in_memory(self) -> bool:
@@ -98,11 +101,29 @@ class Input:
         if self.read is None:
             return InMemory(self.head)
         wanted = set(self.head.names if columns is None else columns) | {self.weight_column}
-        return self.read([name for name in self.head.names if name in wanted])
+        frames = self.read([name for name in self.head.names if name in wanted])
+        return frames.map(_with_repeats) if self.repeats else frames
 
 
-def open_source(data: Any, weights: Any = None) -> Input:
+def open_source(data: Any, weights: Any = None, weight_kind: WeightKindOption = "auto") -> Input:
     """Open any table. `weights` is None, one number per row, or the name of a column."""
+    require_choice("weight_kind", weight_kind, get_args(WeightKindOption))
+    source = _open(data, weights)
+    if weights is None:
+        return source
+    if weight_kind == "auto":
+        name = source.weight_column or getattr(weights, "name", None)
+        weight_kind = infer_weight_kind(source.frames(), name, source.weight_column)
+    source.head.repeats = weight_kind == "counts"
+    return replace(source, repeats=source.head.repeats)
+
+
+def _with_repeats(frame: Frame) -> Frame:
+    frame.repeats = True
+    return frame
+
+
+def _open(data: Any, weights: Any) -> Input:
     column = weights if isinstance(weights, str) else None
     if is_dask(data):
         from factoscope.tables.dask_source import open_dask
