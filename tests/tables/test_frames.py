@@ -116,3 +116,17 @@ def test_weights_in_another_order_than_their_labels_are_refused(maternal):
     with pytest.raises(fs.DataError, match="in another order"):
         fs.PCA().fit(maternal[::-1], sample_weight=weights)
     fs.PCA().fit(maternal.to_numpy(), sample_weight=weights[::-1])  # an array has no labels to disagree with
+
+
+@pytest.mark.parametrize(
+    "index", [pd.RangeIndex(5, 45), pd.MultiIndex.from_product([list("abcd"), range(10)])]
+)
+def test_arrow_dictionaries_of_integers_are_categories_as_in_pandas(index):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(40, 2)), index, ["a", "b"]).assign(
+        machine=pd.Categorical(rng.choice([2, 10, 7], 40)),
+        grade=pd.Categorical(rng.choice([1, 2, 3], 40), [3, 2, 1], ordered=True),
+    )
+    ours, theirs = (fs.FAMD().fit(data) for data in (pa.Table.from_pandas(table), table))
+    pd.testing.assert_frame_equal(ours.categories_.coordinates, theirs.categories_.coordinates)
+    pd.testing.assert_frame_equal(ours.rows_.coordinates, theirs.rows_.coordinates)

@@ -150,3 +150,34 @@ def test_a_wide_memory_map_of_bytes_is_read_in_place(tmp_path):
     pca = fs.PCA(3).fit(np.load(tmp_path / "wide.npy", mmap_mode="r"))
     assert pca.solver_ == "gram" and "Constant columns" in pca.notes_[0]
     assert_same_model(pca, fs.PCA(3).fit(pd.DataFrame(genotypes.astype(float))), rows=True)
+
+
+def test_dask_columns_of_objects_hold_what_they_hold_in_pandas():
+    table = mixed()[["a", "b", "u", "v"]].astype({"b": object, "u": object, "v": object})
+    table.loc[:39, "v"] = None
+    with dask.config.set({"dataframe.convert-string": False}):
+        assert_same_model(fs.FAMD().fit(dd.from_pandas(table, npartitions=3)), fs.FAMD().fit(table))
+
+
+@pytest.mark.parametrize("kind", ["series", "values", "numpy"])
+def test_weights_follow_parquet_partitions_that_dask_would_fuse(kind, tmp_path):
+    table = pd.DataFrame(correlated(120, 20)).add_prefix("x").assign(n=np.linspace(0.5, 3, 120))
+    dd.from_pandas(table, npartitions=6).to_parquet(tmp_path)
+    parts, columns = dd.read_parquet(tmp_path), ["x0", "x1", "x2", "x3"]
+    assert parts[columns].map_partitions(len).optimize().npartitions < 6
+    weights = {"series": parts["n"], "values": parts["n"].values, "numpy": table["n"].to_numpy()}[kind]
+    expected = fs.PCA().fit(table[columns], sample_weight=table["n"].to_numpy())
+    assert_same_model(fs.PCA().fit(parts[columns], sample_weight=weights), expected)
+
+
+def test_dask_arrays_of_unknown_chunk_sizes():
+    values = correlated(200, 4)
+    array, kept = da.from_array(values, chunks=(70, 2)), values[:, 0] > np.median(values[:, 0])
+    weights = np.linspace(0.5, 3, kept.sum())
+    expected = fs.PCA().fit(values[kept], sample_weight=weights)
+    rows = array[da.from_array(kept, chunks=70)]
+    for unknown in (rows, da.from_array(values[kept], chunks=(30, 2))[:, da.ones(4, chunks=2) > 0]):
+        pca = fs.PCA().fit(unknown, sample_weight=weights)
+        assert_same_model(pca, expected)
+        assert_close(pca.transform(unknown).compute(), expected.rows_.coordinates)
+        assert list(pca.project(unknown).cos2.index) == list(range(kept.sum()))

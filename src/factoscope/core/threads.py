@@ -15,7 +15,7 @@ R = TypeVar("R")
 
 _MOST_HELD = 8  # so that memory does not follow the number of cores
 
-# BLAS limits hold for the whole process, so only one caller at a time may set and restore them.
+# OpenBLAS's limit holds for the whole process, so only one caller at a time may set and restore them.
 _limiting = threading.Lock()
 _owner = threading.local()
 
@@ -47,6 +47,11 @@ def single_threaded_blas() -> Iterator[int]:
         _limiting.release()
 
 
+def _pool(threads: int) -> ThreadPoolExecutor:
+    """For use under `single_threaded_blas`, whose limit MKL and OpenMP keep to the thread that set it."""
+    return ThreadPoolExecutor(threads, initializer=lambda: _blas().limit(limits=1))
+
+
 def in_threads(task: Callable[[T], R], pieces: Sequence[T]) -> Iterator[R]:
     """Give `task`'s results in the order of `pieces`, so that sums do not depend on the thread count."""
     if len(pieces) < 2:
@@ -56,20 +61,24 @@ def in_threads(task: Callable[[T], R], pieces: Sequence[T]) -> Iterator[R]:
         if threads == 1:
             yield from map(task, pieces)
         else:
-            with ThreadPoolExecutor(threads) as pool:
+            with _pool(threads) as pool:
                 yield from pool.map(task, pieces)
 
 
 def streamed_in_threads(task: Callable[[T], R], pieces: Iterable[T]) -> Iterator[R]:
     """As `in_threads`, for pieces that are too large to hold all at once."""
-    with single_threaded_blas() as threads, ThreadPoolExecutor(held := min(threads, _MOST_HELD)) as pool:
-        running: deque[Future[R]] = deque()
-        for piece in pieces:
-            running.append(pool.submit(task, piece))
-            if len(running) > held:
+    with single_threaded_blas() as threads:
+        if threads == 1:
+            yield from map(task, pieces)
+            return
+        with _pool(held := min(threads, _MOST_HELD)) as pool:
+            running: deque[Future[R]] = deque()
+            for piece in pieces:
+                running.append(pool.submit(task, piece))
+                if len(running) > held:
+                    yield running.popleft().result()
+            while running:
                 yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
 
 
 def read_ahead(blocks: Iterator[T]) -> Iterator[T]:

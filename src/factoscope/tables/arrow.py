@@ -1,13 +1,15 @@
 """What an Arrow table knows that polars would forget: the order of levels, and pandas's row labels."""
 
-from typing import Any
-
+import pandas as pd
 import polars as pl
 import pyarrow as pa
 
 
-def to_polars(table: Any) -> pl.DataFrame:
+def to_polars(table: pa.Table | pa.RecordBatch) -> pl.DataFrame:
     """Convert a table or a batch without a copy, keeping the order of each column's levels."""
+    for position, field in enumerate(table.schema):
+        if pa.types.is_decimal256(field.type):  # polars stops at 128 bits
+            table = table.set_column(position, field.name, table.column(position).cast(pa.float64()))
     frame = pl.DataFrame(pl.from_arrow(table, rechunk=False))
     levels = {
         field.name: pl.Enum(_levels(table.column(field.name)))
@@ -24,6 +26,15 @@ def index_columns(schema: pa.Schema) -> list[str]:
     return [name for name in (schema.pandas_metadata or {}).get("index_columns", []) if name in schema.names]
 
 
-def _levels(column: Any) -> list[str]:
-    dictionaries = (chunk.dictionary.drop_null().to_pylist() for chunk in getattr(column, "chunks", [column]))
+def pandas_index(table: pa.Table | pa.RecordBatch) -> pd.Index | None:
+    """The index of the frame that the table was made from, unless it only counted the rows from 0."""
+    if table.schema.pandas_metadata is None:
+        return None
+    index = table.select(index_columns(table.schema)).to_pandas().index
+    return None if isinstance(index, pd.RangeIndex) and index.equals(pd.RangeIndex(len(index))) else index
+
+
+def _levels(column: pa.ChunkedArray | pa.Array) -> list[str]:
+    chunks = column.chunks if isinstance(column, pa.ChunkedArray) else [column]
+    dictionaries = (chunk.dictionary.drop_null().to_pylist() for chunk in chunks)
     return list(dict.fromkeys(level for levels in dictionaries for level in levels))

@@ -1,16 +1,19 @@
 """Dask collections as sources: each partition is summarised where it lives, and only summaries travel."""
 
 from collections.abc import Callable, Iterator
-from functools import partial, reduce
+from functools import cache, partial, reduce
 from typing import Any, TypeVar
 
 import dask
+import dask.array as da
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+from dask.dataframe.utils import make_meta
 
 from factoscope.core.types import Floats
 from factoscope.errors import DataError
-from factoscope.tables.frames import Frame, open_frame
+from factoscope.tables.frames import Frame, Kind, open_frame
 from factoscope.tables.sources import Reader, Source, weigh
 
 T = TypeVar("T")
@@ -67,36 +70,69 @@ def open_dask(data: Any, weights: Any) -> tuple[Frame, Reader]:
     """The collection's columns, and a reader of its partitions."""
     if data.ndim != 2:
         raise DataError(f"Expected a Dask DataFrame or a 2D array, got {data.ndim} dimension(s).")
-    is_frame = hasattr(data, "columns")
-    data = data if is_frame else _whole_rows(data)
+    if isinstance(data, da.Array):
+        return _open_array(_whole_rows(data), weights)
+    by_row = weights is not None and not isinstance(weights, str)
+
+    @cache
+    def split_weights() -> list[Any]:
+        if isinstance(weights, dd.Series) and weights.divisions == data.divisions:
+            return weights.to_delayed()
+        return _split_weights(weights, tuple(data.map_partitions(len).compute()))
 
     def read(columns: list[Any]) -> Source[Frame]:
-        blocks = (data[columns] if is_frame else data).to_delayed()
-        blocks = list(blocks if is_frame else blocks.ravel())
-        starts = (
-            [0] * len(blocks)
-            if is_frame
-            else np.nan_to_num(np.cumsum([0, *data.chunks[0][:-1]])).astype(int).tolist()
-        )
-        return Partitions(
-            list(zip(blocks, _split_weights(weights, data, len(blocks)), starts, strict=True)), (_open_block,)
-        )
+        # Dask fuses Parquet partitions, the more as fewer columns are read, and weights would not follow.
+        with dask.config.set({"optimization.tune.active": False} if by_row else {}):
+            blocks = data[columns].to_delayed()
+            parts = split_weights() if by_row else [_column_name(weights)] * len(blocks)
+        return Partitions([(*pair, 0) for pair in zip(blocks, parts, strict=True)], (_open_block,))
 
-    return open_frame(data._meta if is_frame else np.empty((0, data.shape[1]), data.dtype)), read
+    return _head(data), read
+
+
+def _head(data: dd.DataFrame) -> Frame:
+    """The columns, with no rows. Only its cells tell what a column of objects holds: text, if none does."""
+    head = open_frame(make_meta(data))
+    objects = np.flatnonzero(data.dtypes == np.dtype(object))
+    if len(objects):
+        first = data[list(data.columns[objects])].partitions[0].compute()
+        head.kinds[objects] = np.where(first.count() > 0, open_frame(first).kinds, Kind.CATEGORY)
+    return head
+
+
+def _open_array(array: da.Array, weights: Any) -> tuple[Frame, Reader]:
+    @cache
+    def blocks() -> list[tuple[Any, ...]]:
+        lengths = _with_sizes(array).chunks[0]
+        by_row = weights is not None and not isinstance(weights, str)
+        parts = _split_weights(weights, lengths) if by_row else [_column_name(weights)] * len(lengths)
+        starts = np.cumsum([0, *lengths[:-1]]).tolist()
+        return list(zip(array.to_delayed().ravel(), parts, starts, strict=True))
+
+    head = open_frame(np.empty((0, array.shape[1]), array.dtype))
+    return head, lambda columns: Partitions(blocks(), (_open_block,))
 
 
 def map_rows(data: Any, function: Callable[[Frame], Floats], names: list[str]) -> Any:
     """A lazy collection of the same kind, holding `function` of each partition."""
-    if hasattr(data, "columns"):
-        meta = pd.DataFrame(columns=names, index=data._meta.index, dtype=float)
+    if isinstance(data, dd.DataFrame):
+        meta = pd.DataFrame(columns=names, index=make_meta(data).index, dtype=float)
         return data.map_partitions(_Chain((partial(_as_frame, function, names),)), meta=meta)
     data = _whole_rows(data)
     chunks = (data.chunks[0], (len(names),))
     return data.map_blocks(_Chain((open_frame, function)), chunks=chunks, meta=np.empty((0, 0)))
 
 
-def _whole_rows(array: Any) -> Any:
-    return array if len(array.chunks[1]) == 1 else array.rechunk({0: "auto", 1: -1})
+def _whole_rows(array: da.Array) -> da.Array:
+    array = _with_sizes(array) if np.isnan(array.shape[1]) else array
+    if len(array.chunks[1]) == 1:
+        return array
+    return array.rechunk({1: -1} if np.isnan(array.shape[0]) else {0: "auto", 1: -1})
+
+
+def _with_sizes(array: da.Array) -> da.Array:
+    """Measure the chunks of an array that was filtered or came from a frame. That takes a pass."""
+    return array.copy().compute_chunk_sizes() if np.isnan(array.size) else array
 
 
 def _as_frame(function: Callable[[Frame], Floats], names: list[str], block: pd.DataFrame) -> pd.DataFrame:
@@ -109,21 +145,17 @@ def _open_block(block: Any, weights: Any, first_row: int) -> Frame:
     return weigh(frame, weights)
 
 
-def _split_weights(weights: Any, data: Any, count: int) -> list[Any]:
+def _column_name(name: str | None) -> Any:
+    # Wrapped, so that Dask cannot take a column's name for the key of a task.
+    return None if name is None else dask.delayed(name, traverse=False)
+
+
+def _split_weights(weights: Any, lengths: tuple[int, ...]) -> list[Any]:
     """The weights of each partition."""
-    if weights is None or isinstance(weights, str):
-        # Wrapped, so that Dask cannot take a column's name for the key of a task.
-        return [dask.delayed(weights, traverse=False) if weights else None] * count
-    is_frame = hasattr(data, "columns")
-    if (
-        dask.is_dask_collection(weights)
-        and is_frame
-        and getattr(weights, "divisions", None) == data.divisions
-    ):
-        return list(weights.to_delayed())
-    lengths = tuple(data.map_partitions(len).compute() if is_frame else data.chunks[0])
-    if len(weights) != sum(lengths):
-        raise DataError(f"Expected one weight for each of {sum(lengths)} rows, got {len(weights)}.")
-    if hasattr(weights, "rechunk"):
+    weights = weights.to_dask_array() if isinstance(weights, dd.Series) else weights
+    weights = _with_sizes(weights) if isinstance(weights, da.Array) else np.asarray(weights, float)
+    if weights.shape != (sum(lengths),):
+        raise DataError(f"Expected one weight for each of {sum(lengths)} rows, got shape {weights.shape}.")
+    if isinstance(weights, da.Array):
         return list(weights.rechunk((lengths,)).to_delayed())
-    return list(np.split(np.asarray(weights, float), np.cumsum(lengths)[:-1]))
+    return list(np.split(weights, np.cumsum(lengths)[:-1]))

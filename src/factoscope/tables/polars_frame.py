@@ -6,11 +6,13 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 
 from factoscope.core.numbers import ALL, Array, Numbers, as_slice, columnar_rows, join_columns
 from factoscope.core.types import Floats, Integers, Tile
 from factoscope.errors import DataError
 from factoscope.messages import listed
+from factoscope.tables.arrow import index_columns, pandas_index, to_polars
 from factoscope.tables.frames import Frame, Kind, Levels, PandasFrame, plain_levels, sort_levels
 
 _NOT_IN_NUMPY = (pl.Decimal, pl.Null, pl.Int128, pl.UInt128, pl.Boolean)
@@ -26,20 +28,14 @@ class PolarsFrame(Frame):
         self.kinds = np.array([distinct[kind] for kind in types], int)
         self._has_odd_type = not distinct.keys().isdisjoint(_NOT_IN_NUMPY)
 
-    @classmethod
-    def of(cls, data: Any) -> "PolarsFrame":
+    @staticmethod
+    def of(data: Any) -> "PolarsFrame":
         if isinstance(data, pl.DataFrame):
-            return cls(data)
-        names = pd.Index(getattr(data, "column_names", []))
-        if not names.is_unique:
-            raise DataError(f"Duplicate column names: {listed(names[names.duplicated()])}. Rename them.")
-        if len(names):
-            from factoscope.tables.arrow import index_columns, to_polars
-
-            label, *others = index_columns(data.schema) or [""]
-            return cls(to_polars(data).drop(others), label or None)
+            return PolarsFrame(data)
+        if isinstance(data, pa.Table | pa.RecordBatch):
+            return ArrowFrame(data)
         try:
-            return cls(nw.from_native(data, eager_only=True).to_polars())
+            return PolarsFrame(nw.from_native(data, eager_only=True).to_polars())
         except TypeError:
             raise DataError(f"Expected a table, not a {type(data).__name__}.") from None
 
@@ -91,6 +87,25 @@ class PolarsFrame(Frame):
         if values.dtype.is_nested():
             raise self.odd_cell(column)
         return super().categories(column)
+
+
+class ArrowFrame(PolarsFrame):
+    """An Arrow table, with the row labels and the categories that pandas would give it."""
+
+    def __init__(self, table: pa.Table | pa.RecordBatch) -> None:
+        names = pd.Index(table.column_names)
+        if not names.is_unique:
+            raise DataError(f"Duplicate column names: {listed(names[names.duplicated()])}. Rename them.")
+        self.table = table.drop_columns(index_columns(table.schema))
+        super().__init__(to_polars(self.table))
+        self.own_labels = pandas_index(table)
+        # polars has categories of text only, and decodes the others.
+        encoded = np.array([pa.types.is_dictionary(field.type) for field in self.table.schema], bool)
+        self._decoded = encoded & (self.kinds != Kind.CATEGORY)
+        self.kinds[encoded] = Kind.CATEGORY
+
+    def series(self, column: int) -> pd.Series:
+        return self.table.column(column).to_pandas() if self._decoded[column] else super().series(column)
 
 
 class _Chunked(Numbers):
