@@ -33,10 +33,12 @@ def fits(whole, weights, titanic, people, hair_eyes):
     extra = ["species", "island", "sex", "body_mass_g"]
     groups = {"origin": [0, 1], "bill": [2, 3], "flipper": [4], "body": [5, 6]}
     mfa = fs.MFA(groups, 3, scale={"bill": False}, supplementary_groups=["flipper"])
+    measured = hair_eyes.assign(shade=[-1.5, 0.25, 2, 7.5], age=[41, 35, 28, 19])
     return {
         "pca_scaled": (fs.PCA(2, metric=[1, 2, 0.5], supplementary=extra), whole, weights),
         "pca_unscaled": (fs.PCA(2, scale=False, metric=[1, 2, 0.5], supplementary=extra), whole, weights),
         "ca": (fs.CA(2, supplementary="hazel"), hair_eyes, None),
+        "ca_measures": (fs.CA(2, supplementary_measures=["shade", "age"]), measured, None),
         "mca": (fs.MCA(2, supplementary="survived"), titanic, "people"),
         "specific_mca": (fs.MCA(2, passive={"class": "crew"}), people, None),
         "famd": (fs.FAMD(3, supplementary=["island", "body_mass_g"]), whole, weights),

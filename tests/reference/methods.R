@@ -30,6 +30,10 @@ fit <- CA(read("hair_eyes.csv", row.names = 1), ncp = 2, col.sup = 3, graph = FA
 cases$ca <- list(eigenvalues_ = top(fit$eig), rows_ = rows(fit$row), columns_ = rows(fit$col),
                  supplementary_columns_ = cloud(fit$col.sup))
 
+measured <- cbind(read("hair_eyes.csv", row.names = 1), shade = c(-1.5, 0.25, 2, 7.5), age = c(41, 35, 28, 19))
+fit <- CA(measured, ncp = 2, quanti.sup = 5:6, graph = FALSE)
+cases$ca_measures <- list(supplementary_measures_ = list(correlations = top(fit$quanti.sup$coord)))
+
 fit <- MCA(titanic[1:4], ncp = 2, quali.sup = 4, row.w = titanic$people, graph = FALSE)
 cases$mca <- list(eigenvalues_ = top(fit$eig), rows_ = rows(fit$ind),
                   categories_ = cloud(fit$var, "contributions", "v_test", "eta2"),

@@ -6,27 +6,31 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from factoscope.core.chi_square import ChiSquare
 from factoscope.core.indicators import Indicators
-from factoscope.core.numbers import Array, Sparse
+from factoscope.core.numbers import ALL, Array, Numbers, Sparse, dense
 from factoscope.core.row_count import RowCount, WeightKind, WeightKindOption
 from factoscope.core.table import Table
-from factoscope.core.types import Floats, Tile
+from factoscope.core.types import Floats, Integers, Tile
 from factoscope.errors import DataError, warn
 from factoscope.messages import listed, say
 from factoscope.methods.base import Analysis, NumericColumns, Weighting
+from factoscope.methods.clouds import ColumnCloud
 from factoscope.methods.components import wanted_axes
 from factoscope.methods.contingency import (
     NO_TEST,
     Cells,
     are_shares,
     cross_tabulate,
+    find_measures,
     first_columns,
     lines_to_keep,
     profiles,
-    read_counts,
+    read_cells,
     require_cells,
+    require_counts,
 )
 from factoscope.methods.fitted import Fitted
 from factoscope.methods.placing import Placed, layout_for
@@ -35,7 +39,7 @@ from factoscope.methods.preparing import Prepared, prepare_parts
 from factoscope.methods.summaries import cloud_listing
 from factoscope.summary import Listing
 from factoscope.tables.frames import Frame, Kind
-from factoscope.tables.layout import Layout, Part
+from factoscope.tables.layout import Layout, Part, find_columns
 from factoscope.tables.roles import assign_roles
 from factoscope.tables.sources import InMemory, Input, open_source
 
@@ -47,6 +51,8 @@ class CA(NumericColumns, Analysis):
     ----------
     n_components, solver, weight_kind : as in `PCA`.
     supplementary : columns of counts placed on the axes, or categorical columns that group the rows.
+    supplementary_measures : measurements of the rows, such as a site's altitude, to correlate with the axes.
+        By default, the columns that cannot be counts.
     categorical : the two columns to cross, where they hold numbers.
     keep_totals : whether to keep a row or a column that is the sum of the others.
 
@@ -67,6 +73,7 @@ class CA(NumericColumns, Analysis):
         n_components: int | float | str | None = 5,
         *,
         supplementary: Any = None,
+        supplementary_measures: Any = None,
         categorical: Any = None,
         keep_totals: bool = False,
         solver: str = "auto",
@@ -74,6 +81,7 @@ class CA(NumericColumns, Analysis):
     ) -> None:
         self.n_components = n_components
         self.supplementary = supplementary
+        self.supplementary_measures = supplementary_measures
         self.categorical = categorical
         self.keep_totals = keep_totals
         self.solver = solver
@@ -89,6 +97,21 @@ class CA(NumericColumns, Analysis):
         """The χ² test of independence: `statistic`, `df` and `pvalue`."""
         df = (self.n_rows_ - 1) * (len(self._fitted.layout.numeric) - 1)
         return ChiSquare.of(self.total_inertia_ * self._fitted.moments.weight, df)
+
+    @cached_property
+    def supplementary_columns_(self) -> ColumnCloud:
+        """The supplementary columns of counts, placed by their profiles."""
+        return self._supplementary(measures=False)
+
+    @cached_property
+    def supplementary_measures_(self) -> ColumnCloud:
+        """The supplementary measurements, with their `correlations` with the axes under the rows' masses."""
+        return self._supplementary(measures=True)
+
+    def _supplementary(self, measures: bool) -> ColumnCloud:
+        layout = self._fitted.layout
+        are_measures = np.isin(layout.extra_numeric, self._fitted.details.get("measures", ()))
+        return self._fitted.columns(layout.spans[1][are_measures == measures])
 
     @property
     def cramers_v_(self) -> float:
@@ -138,10 +161,10 @@ class CA(NumericColumns, Analysis):
         return tags
 
     def _weighting(self, prepared: Prepared) -> Weighting:
-        masses = prepared.moments.mean
-        return Weighting(
-            np.where(masses > 0, masses, 1.0), masses[prepared.layout.active], details=prepared.details
-        )
+        moments, measures = prepared.moments, np.isin(prepared.layout.owners, prepared.details["measures"])
+        scale = np.where(measures, np.sqrt(moments.variance), moments.mean)
+        masses = moments.mean[prepared.layout.active]
+        return Weighting(np.where(scale > 0, scale, 1.0), masses, details=prepared.details)
 
     def _policy(self, **settings: Any) -> Policy:
         return super()._policy(keeps_constants=True, **settings)
@@ -168,7 +191,8 @@ class CA(NumericColumns, Analysis):
             )
         frame = data.head
         declared = assign_roles(data, "numbers") if pair else self._assign_roles(data)
-        counts, split = read_counts(frame, declared), len(declared.numeric)
+        declared, counts, measures, values, found = self._split_measures(frame, declared)
+        split = len(declared.numeric)
         weights = np.ones(frame.n_rows) if frame.weights is None else frame.weights
         rows, columns, notes = lines_to_keep(
             counts, frame.labels, declared, weights, self.keep_totals or bool(pair)
@@ -194,6 +218,9 @@ class CA(NumericColumns, Analysis):
         table = _profile_table(
             counts, totals, groups.table.indicators.take(np.flatnonzero(rows)), totals * weights
         )
+        if len(measures):
+            layout = replace(layout, extra_numeric=np.append(layout.extra_numeric, measures))
+            table = replace(table, numbers=_beside(table.numbers, values[rows]))
         part = Part(table, groups.levels, frame.labels if rows.all() else frame.labels[rows])
         single = np.zeros(len(layout.columns), bool)
         prepared = prepare_parts(
@@ -202,12 +229,52 @@ class CA(NumericColumns, Analysis):
         # Counts are repeats, even where weighting has made them fractional.
         moments = replace(prepared.moments, rows=replace(prepared.moments.rows, repeats=not shares))
         notes, details = (
-            [*notes, *prepared.notes],
-            {"pair": pair or [], "shares": shares, "weight_kind": kind},
+            [*found, *notes, *prepared.notes],
+            {"pair": pair or [], "shares": shares, "weight_kind": kind, "measures": measures},
         )
         return replace(
             prepared, declared=declared, moments=moments, notes=tuple(notes), tally=None, details=details
         )
+
+    def _assign_roles(self, data: Input) -> Layout:
+        extras = [
+            *find_columns(data.head.names, self.supplementary, "supplementary"),
+            *find_columns(data.head.names, self.supplementary_measures, "supplementary_measures"),
+        ]
+        return assign_roles(
+            data,
+            "numbers",
+            supplementary=data.head.names[extras] if extras else None,
+            categorical=self.categorical,
+            numeric=self.supplementary_measures,
+        )
+
+    def _split_measures(
+        self, frame: Frame, declared: Layout
+    ) -> tuple[Layout, Tile, Integers, Floats, list[str]]:
+        """The layout and the cells of the counts; the positions and the values of the measures; notes."""
+        cells, notes = read_cells(frame, declared), list[str]()
+        if self.supplementary_measures is None:
+            flags = find_measures(cells, len(declared.numeric))
+        else:
+            flags = np.isin(declared.numbers, find_columns(frame.names, self.supplementary_measures, ""))
+        measures, values = declared.numbers[flags], np.empty((frame.n_rows, 0))
+        if len(measures):
+            values, cells = dense(cells[:, np.flatnonzero(flags)]), cells[:, np.flatnonzero(~flags)]
+            declared = replace(
+                declared,
+                numeric=np.setdiff1d(declared.numeric, measures),
+                extra_numeric=np.setdiff1d(declared.extra_numeric, measures),
+            )
+        if len(measures) and self.supplementary_measures is None:
+            note = say(
+                "These columns cannot be counts, so they were correlated with the axes as supplementary "
+                "measures: {names}.",
+                names=listed(declared.names(measures)),
+            )
+            notes.append(note)
+        require_counts(cells, frame, declared)
+        return declared, cells, measures, values, notes
 
     def _remarks(self, fitted: Fitted) -> list[str]:
         if fitted.decomposition.n_axes:
@@ -234,7 +301,8 @@ class CA(NumericColumns, Analysis):
         return table.numbers if fitted.details["pair"] else None
 
     def _profiles(self, frame: Frame) -> tuple[Table, Floats]:
-        counts = read_counts(frame, layout_for(frame, self._fitted.declared, self._fitted.layout, "CA"))
+        layout = layout_for(frame, self._fitted.declared, self._fitted.layout, "CA")
+        require_counts(counts := read_cells(frame, layout), frame, layout)
         totals = counts.sum(axis=1)
         return _profile_table(counts, totals, Indicators(), None), totals
 
@@ -260,6 +328,12 @@ class CA(NumericColumns, Analysis):
         line = NO_TEST if self._fitted.details["shares"] else line
         shows_rows = self._rows is not None and self.n_components_
         return [line, cloud_listing(say("Rows"), self.rows_)] if shows_rows else [line]
+
+
+def _beside(profiles: Numbers, measures: Floats) -> Numbers:
+    if isinstance(profiles, Sparse) and np.isfinite(measures).all():
+        return Sparse(sparse.hstack([profiles.matrix, sparse.csr_array(measures)], format="csr"))
+    return Array(np.hstack([dense(profiles.read(ALL, ALL)), measures]))
 
 
 def _profile_table(counts: Tile, totals: Floats, indicators: Indicators, weights: Floats | None) -> Table:

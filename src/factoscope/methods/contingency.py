@@ -20,17 +20,36 @@ from factoscope.tables.sources import Input, row_name
 from factoscope.tables.tally import unite_levels
 
 MOST_CELLS = 50_000_000  # in a table of results that has a value for every cell
+_ROWS_EXAMINED = 2000
 
 NO_TEST = say("The cells are shares, not counts, so independence cannot be tested.")
 
 _TOTAL = re.compile(r"\b(tota(l|ux|ls)|sum|somme|all|ensemble|jumlah)\b", re.IGNORECASE)
 
 
-def read_counts(frame: Frame, layout: Layout) -> Tile:
-    """The layout's numeric columns as a float64 array, dense or sparse, whose active cells are all counts."""
+def read_cells(frame: Frame, layout: Layout) -> Tile:
+    """The layout's numeric columns as a float64 array, dense or sparse."""
     numbers = frame.numbers(layout.locate(frame, layout.numbers))
     numbers = numbers if len(layout.extra_numeric) else numbers.compacted()  # their gaps need a dense table
-    counts = numbers.matrix if isinstance(numbers, Sparse) else numbers.to_array()
+    return numbers.matrix if isinstance(numbers, Sparse) else numbers.to_array()
+
+
+def find_measures(cells: Tile, n_active: int) -> Flags:
+    """The columns that cannot be counts: they hold fractions, where most of the active ones hold none.
+
+    A supplementary column may also give itself away by a negative number. In an active one that is refused.
+    """
+    is_extra = np.arange(cells.shape[1]) >= n_active
+    if not isinstance(cells, np.ndarray):
+        return is_extra & (dense(cells.min(axis=0)) < 0) if is_extra.any() else is_extra
+    head = np.nan_to_num(cells[:_ROWS_EXAMINED], posinf=0, neginf=0)
+    fractions = (np.abs(head - np.rint(head)) > 1e-6).mean(axis=0)
+    whole = np.count_nonzero(fractions[:n_active] == 0)
+    fractional = fractions > np.where(is_extra, 0, 0.5)
+    return (fractional & (whole > max(n_active / 2, 1))) | (is_extra & (head < 0).any(axis=0))
+
+
+def require_counts(counts: Tile, frame: Frame, layout: Layout) -> None:
     cells = counts if isinstance(counts, np.ndarray) else counts.data
     if not (cells.min(initial=0) >= 0 and cells.max(initial=0) < np.inf):
         found = sparse.coo_array(counts)
@@ -43,8 +62,10 @@ def read_counts(frame: Frame, layout: Layout) -> Tile:
             if np.isnan(value):
                 raise DataError(f"The count in {place} is missing (NaN). Write 0 if there were none.")
             lead = "Negative values in data" if value < 0 else "An infinity in data"
-            raise DataError(f"{lead}: {place} holds {value:g}. CA needs counts: finite, and not negative.")
-    return counts
+            raise DataError(
+                f"{lead}: {place} holds {value:g}. CA needs counts: finite, and not negative. If the column "
+                "is a measurement, name it among the supplementary measures."
+            )
 
 
 def find_total(counts: Tile, labels: pd.Index, among: Flags) -> int | None:
