@@ -10,7 +10,7 @@ from typing import Any, Self
 LANGUAGES = ("en", "fr")
 
 # Terminal escapes, line breaks, direction overrides, and what XML cannot hold.
-CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
 
 
 class Message(str):
