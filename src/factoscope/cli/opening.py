@@ -13,8 +13,7 @@ import pandas as pd
 from factoscope.cli.options import Outputs, Scale
 from factoscope.errors import DataError
 from factoscope.output import refuse_overwriting
-from factoscope.tables.files import Scan, load_table, scan_table
-from factoscope.tables.files.sources import find_origins, format_of
+from factoscope.tables.files import Scan, find_origins, format_of, load_table, scan_table
 
 _LARGEST_IN_MEMORY = 1e9  # bytes on disk
 

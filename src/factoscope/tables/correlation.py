@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from numbers import Real
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,9 @@ from factoscope.errors import DataError
 from factoscope.messages import listed
 from factoscope.output import PathLike
 from factoscope.tables.frames import Kind, open_frame
+
+if TYPE_CHECKING:
+    from factoscope.tables.files import ReadOptions
 
 _ROUNDING = 1e-6
 
@@ -43,7 +46,7 @@ class Correlation:
         object.__setattr__(self, "matrix", pd.DataFrame(_completed(values, names), names, names))
 
     @classmethod
-    def read(cls, path: PathLike, n_obs: float, **options: Any) -> Self:
+    def read(cls, path: PathLike, n_obs: float, **options: "Unpack[ReadOptions]") -> Self:
         """Read a matrix from a file, with the names in its header. `options` go to `read_table`."""
         from factoscope.tables.files import read_table
 

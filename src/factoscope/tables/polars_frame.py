@@ -12,7 +12,7 @@ from factoscope.core.numbers import ALL, Array, Numbers, as_slice, columnar_rows
 from factoscope.core.types import Floats, Integers, Tile
 from factoscope.errors import DataError
 from factoscope.messages import listed
-from factoscope.tables.arrow import index_columns, pandas_index, to_polars
+from factoscope.tables.files.arrow import index_columns, pandas_index, to_polars
 from factoscope.tables.frames import Frame, Kind, Levels, PandasFrame, plain_levels, sort_levels
 
 _NOT_IN_NUMPY = (pl.Decimal, pl.Null, pl.Int128, pl.UInt128, pl.Boolean)

@@ -166,8 +166,8 @@ CASES = [
     *both(
         "two currencies", [*in_column(1, "€{}".format), ["Lyon", "$5", 1, 1, ""]], refusal=r"'\$5' on \w+ 10"
     ),
-    Case("1,234", text(in_column(3, "{:,}".format)[:3]).replace(".", ""), refusal="'1,200'.*--thousands ','"),
-    Case("1.234", "city;a;b\nx;1.200;340\ny;78;5.600\n", refusal=r"'1\.200'.*line 2.*--decimal '\.'"),
+    Case("1,234", text(in_column(3, "{:,}".format)[:3]).replace(".", ""), refusal="'1,200'.*--thousands .,."),
+    Case("1.234", "city;a;b\nx;1.200;340\ny;78;5.600\n", refusal=r"'1\.200'.*line 2.*--decimal \. "),
     Case("1,234 settled", workbook(in_column(3, "{:,}".format)), options={"thousands": ","}),
     Case("two decimal marks", text(changed(3, 2, "-0,75")), refusal="'-0,75' on line 4"),
     *(

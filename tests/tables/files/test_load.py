@@ -18,7 +18,7 @@ from factoscope.tables.files import (
     read_cells,
     read_table,
     scan_table,
-    workbook,
+    spreadsheets,
 )
 
 
@@ -217,7 +217,7 @@ def test_parquet_keeps_its_types(tmp_path):
 def test_limits(examples, tmp_path, monkeypatch, maternal):
     maternal.to_excel(tmp_path / "book.xlsx")
     monkeypatch.setattr(load, "MOST_CELLS", 100)
-    monkeypatch.setattr(workbook, "MOST_UNPACKED_BYTES", 10_000)
+    monkeypatch.setattr(spreadsheets, "MOST_UNPACKED_BYTES", 10_000)
     with pytest.raises(DataError, match="scan_table"):
         read_table(examples / "maternal.csv")
     with pytest.raises(DataError, match="unpacks to more than"):

@@ -140,7 +140,7 @@ def test_a_small_row_named_like_a_statistic_is_not_lost_in_the_total(csv):
 
 
 def test_counts_among_many_dashes_are_not_categories(csv):
-    with pytest.raises(DataError, match="--missing-values '-'"):
+    with pytest.raises(DataError, match="--missing-values - "):
         load_table(csv(column(["-", "-", 2, "-", 7, "-"])))
 
 

@@ -1,12 +1,22 @@
 import gzip
 
+import cloudpickle
 import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
 from factoscope.errors import DataError
-from factoscope.tables.files import delimited, load_table, parts, read_table, scan, scan_frame, scan_table
+from factoscope.tables.files import (
+    delimited,
+    load_table,
+    parquet,
+    parts,
+    read_table,
+    scan,
+    scan_frame,
+    scan_table,
+)
 
 N_ROWS = 3000
 
@@ -141,3 +151,13 @@ def test_hive_folders_give_a_column(table, tmp_path):
 def test_a_lazy_frame(table):
     source = scan_frame(table.lazy().filter(pl.col("x") > 0).drop("name"))
     assert_frame_equal(pl.concat(source.blocks()), table.filter(pl.col("x") > 0).drop("name"))
+
+
+def test_pieces_share_out_the_rows_and_travel(folder, table, monkeypatch):
+    monkeypatch.setattr(parquet, "PIECE_BYTES", 10_000)
+    table[2000:].write_parquet(folder / "part-10.parquet", row_group_size=200)
+    pieces = [cloudpickle.loads(cloudpickle.dumps(piece)) for piece in scan_table(folder).pieces()]
+    blocks = pl.concat(block for piece in pieces for block in piece.blocks())
+    assert len(pieces) >= 3
+    assert_frame_equal(blocks.tail(1000), table[2000:])
+    assert_frame_equal(blocks, pl.concat(scan_table(folder).blocks()))

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from factoscope.tables.files.roles import names_codes
+from factoscope.tables.files.identifiers import names_codes
 
 # Answers that belong on a scale of whole numbers: None, 1-2, 5+, <1, 3 or more, 1 = never.
 _SCALE_LEVEL = (

@@ -14,14 +14,14 @@ import polars as pl
 
 from factoscope.core.threads import read_ahead
 from factoscope.errors import DataError
-from factoscope.tables.files.ending import Trimmer, is_remark
-from factoscope.tables.files.layout import Layout, find_layout
-from factoscope.tables.files.numbers import Marks
-from factoscope.tables.files.options import Options, option
+from factoscope.tables.files.byte_streams import Origin, whole_lines
+from factoscope.tables.files.header import Header, find_header
+from factoscope.tables.files.numerals import Marks
 from factoscope.tables.files.parts import Block, Part, quoted
-from factoscope.tables.files.plain import PlainColumns, cast_plain, find_plain, text_schema
-from factoscope.tables.files.sample import Sample, is_enough
-from factoscope.tables.files.streams import Origin, whole_lines
+from factoscope.tables.files.plain_numbers import PlainColumns, cast_plain, find_plain, text_schema
+from factoscope.tables.files.preview import Sample, is_enough
+from factoscope.tables.files.read_options import Options, option
+from factoscope.tables.files.trimming import Trimmer, is_remark
 
 CHUNK_BYTES = 8 << 20
 _SAMPLE_BYTES = 1 << 20
@@ -107,29 +107,31 @@ def _records(
 
 def open_text(origin: Origin, options: Options) -> Part:
     sample, separator = sample_text(origin, options)
-    layout = find_layout(sample, options, origin.name, "line")
-    needed = layout.body.decimal_marks()
-    may_group = "," in needed or (separator in ";\t" and len(layout.names) > 1)
+    header = find_header(sample, options, origin.name, "line")
+    needed = header.body.decimal_marks()
+    may_group = "," in needed or (separator in ";\t" and len(header.names) > 1)
     guessed = Marks(min(needed) if len(needed) == 1 else None, points_may_group=may_group)
     marks = Marks.given(options) or guessed
-    plain = find_plain(layout, marks, separator)
-    shortest = _shortest_row(layout)
-    reader = _Reader(origin, options.encoding, separator, layout.names, layout.first_line, shortest, plain)
+    plain = find_plain(header, marks, separator)
+    shortest = _shortest_row(header)
+    reader = _Reader(origin, options.encoding, separator, header.names, header.first_line, shortest, plain)
 
     def read(columns: list[str], verbatim: Collection[str]) -> Iterator[Block]:
         typed = replace(reader, plain=replace(plain, names=plain.names.difference(verbatim)))
-        return Trimmer(typed.blocks, marks, options.keep_totals, layout.notes).blocks()
+        return Trimmer(typed.blocks, marks, options.keep_totals, header.notes).blocks()
 
-    schema = text_schema(layout.names, plain.names)
-    return Part(origin.name, schema, read, marks, layout.notes, layout.label, layout.unnamed, plain.integers)
+    schema = text_schema(header.names, plain.names)
+    return Part(
+        origin.name, schema, [read], marks, header.notes, header.label, header.unnamed, plain.integers
+    )
 
 
-def _shortest_row(layout: Layout) -> int:
+def _shortest_row(header: Header) -> int:
     """The fewest cells that a row may have. One triangle of a correlation matrix may stop at the diagonal."""
-    growth = np.diff(layout.body.lengths[: len(layout.names) - 1])
+    growth = np.diff(header.body.lengths[: len(header.names) - 1])
     if len(growth) and (growth == 1).all():
         return 1
-    return max((j for j, name in enumerate(layout.names, 1) if name not in layout.unnamed), default=1)
+    return max((j for j, name in enumerate(header.names, 1) if name not in header.unnamed), default=1)
 
 
 @dataclass(frozen=True)

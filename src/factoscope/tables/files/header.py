@@ -1,137 +1,194 @@
-"""Whether a table's first row names its columns."""
+"""Where a table starts, and what its columns are called."""
 
-import re
-from collections.abc import Iterable
+from collections import Counter
+from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from factoscope.errors import DataError
-from factoscope.messages import listed
-from factoscope.tables.files.options import option
+from factoscope.messages import Message, listed, say
+from factoscope.tables.files.header_evidence import is_header, is_second_header, numbers_columns
 from factoscope.tables.files.parts import quoted
-from factoscope.tables.files.sample import Sample
+from factoscope.tables.files.preview import Sample
+from factoscope.tables.files.read_options import Options, option
+
+_MOST_TITLE_ROWS = 60
 
 
-def is_header(table: Sample, where: str) -> bool:
-    """A header is unlike the rows below it. A row that could be either is refused."""
-    first, body = table[:1], table[1:]
+class NoRowsError(DataError):
+    """A file holds only a header, which is no fault in one part of a folder."""
+
+
+@dataclass(frozen=True)
+class Header:
+    """`names` has an entry for each position in a row, and `first_line` is the line after the header."""
+
+    names: list[str]
+    unnamed: frozenset[str]
+    label: str | None
+    first_line: int
+    body: Sample
+    notes: list[Message]
+
+
+def find_header(sample: Sample, options: Options, source: str, unit: str) -> Header:
+    """Pass over what stands above the table, and name its columns."""
+    start = table_start(sample, options, source)
+    above, table = sample[:start], sample[start:]
+    above, table = above[np.any(above.filled, axis=1)], table[np.any(table.filled, axis=1)]
+    first_line = int(table.lines[0])
+    where = f"{unit} {first_line} of {source}"
+    notes = [titles_note(above)] if len(above) else []
+
+    last_header_row = start
+    if len(table) > 2 and options.header is not False and numbers_columns(table[1:]):
+        notes.append(
+            say("The row of column numbers on line {line} was passed over.", line=str(table.lines[1]))
+        )
+        last_header_row = int(np.searchsorted(sample.lines, table.lines[1]))
+        table = table[np.arange(len(table)) != 1]
+
+    # R's write.table leaves the row names out of the header, without even a separator.
+    width = int(table.lengths[0])
+    shifted = len(table) > 1 and _lacks_corner(table, width) and options.header is not False
+    evident = shifted or last_header_row > start
+    named = options.header if options.header is not None else evident or is_header(table, where)
+    if len(above) and above.lines[-1] + 1 == first_line:
+        _refuse_upper_header(above[-1:], table, named, options, f"{unit} {above.lines[-1]} of {source}")
+    if named:
+        cells = [""] * shifted + [" ".join(cell.split()) for cell in table.text[0, :width]]
+        body, first_line = table[1:], int(np.append(sample.lines, 0)[last_header_row + 1])
+    else:
+        cells, body = [""] * int(np.median(table.lengths)), table
+        if options.header is None:
+            notes.append(say("The first row holds data, so the columns are named V1, V2, and so on."))
     if not len(body):
-        return bool(first.words.any())
-    numeric = body.numeric_columns
-    textual = body.words.any(axis=0) & ~numeric
-    recurs = (body.text == first.text).any(axis=0) & first.filled[0]
-    if not numeric.any():
-        return _words_are_names(first.text[0, textual], body.text[:, textual], where)
+        raise NoRowsError(f"{source} has column names ({listed(cells, 4)}), but no rows of data.")
 
-    numbered = numeric & first.numbers[0]
-    values = first.values[0, numbered]
-    steps = np.diff(values)
-    ordered = bool((steps > 0).all() or (steps < 0).all())
-    n_words = first.words[0, numeric].sum()
-    if n_words:
-        return bool(n_words >= len(values) or ordered or (values % 1 == 0).all())
-    margin = table.filled.any(axis=0).argmax()
-    corner = (
-        not first.filled[0, margin] and body.filled[:, margin].all() and not _repeats(body.text[:, margin])
+    margin = int(table.filled.any(axis=0).argmax())
+    names = _names(cells, margin, where)
+    if named and options.header is None:
+        if is_second_header(body, merged="" in cells[margin + 1 : -1]):
+            raise DataError(
+                f"The header seems to have two rows: {unit} {body.lines[0]} of {source} holds "
+                f"{listed(body.text[0, body.numbers[0]], 4)}. Keep one row of names, or if that row is data, "
+                f"use {option('header', True)}."
+            )
+        _refuse_lower_header(body, names, options, f"{unit} {body.lines[0]} of {source}")
+    unnamed = [name for name, cell in zip(names, cells, strict=True) if not cell]
+    label = names[margin] if named and margin < len(cells) and not cells[margin] else None
+    if not named:
+        unnamed = [name for name, used in zip(names, np.any(body.filled, axis=0), strict=False) if not used]
+    return Header(names, frozenset(unnamed), label, first_line, body, notes)
+
+
+def table_start(sample: Sample, options: Options, source: str) -> int:
+    """The position of the first row that is neither empty nor a title."""
+    rows = np.flatnonzero(sample.filled.any(axis=1))
+    if not len(rows):
+        below = f" below the {options.skip_rows} lines passed over" if options.skip_rows else ""
+        raise DataError(f"{source} is empty{below}: there is no table to read.")
+    if options.skip_rows is not None:
+        return int(rows[0])
+    lower = sample.filled[rows[len(rows) // 2 :]]
+    used = np.flatnonzero(lower.mean(axis=0) >= min(0.25, lower.mean(axis=0).max()))
+    counts, words, numbers = sample.filled.sum(axis=1), sample.words, sample.numbers
+    usual_length = np.median(sample.lengths[rows[len(rows) // 2 :]])
+
+    def is_title(row: int, following: int) -> bool:
+        first = int(sample.filled[row].argmax())
+        text, count = sample.text[row, first], counts[row]
+        if len(used) == 1:
+            return bool(text.startswith("```"))
+        if count == 1 and first <= used[0] and counts[following] > 1:
+            return bool(words[row, first] or not numbers[following].any())
+        heads_numbers = words[following, used[1:]].all() and numbers[following + 1 : following + 3].any()
+        apart = following > row + 1 and (heads_numbers or count < counts[following] > count + 1)
+        short = sample.lengths[row] < usual_length - 1 and counts[following:].max() > count
+        remark = count < len(used) and (text.endswith(":") or (text.startswith("#") and len(text) > 1))
+        sparse = count <= len(used) / 2 and not sample.filled[row, used[1:]].all()
+        few = sparse and (count <= 2 or words[following].sum() > count)
+        dated = any(cell[:1].isdigit() for cell in sample.text[row])
+        detail = count < counts[following] and words[following, used].all() and (heads_numbers or dated)
+        return bool(words[row, first] and (apart or short or remark or few or detail))
+
+    pairs = pairwise(rows[:_MOST_TITLE_ROWS].tolist())
+    start = next((row for row, following in pairs if not is_title(row, following)), rows[0])
+    # Details as wide as the table itself end at an empty row, under which the header stands.
+    for row in rows[(rows > start) & (rows < start + 10) & (rows < rows[-1] - 1)]:
+        numeric = sample[row + 1 :].numeric_columns
+        unlike = numbers[start:row, numeric].mean() < 0.5 if numeric.any() else False
+        if not counts[row - 1] and unlike and words[row, numeric].all() and counts[row] >= len(used) - 1:
+            return int(row)
+    return int(start)
+
+
+def titles_note(above: Sample) -> Message:
+    first = quoted(above.text[0][above.filled[0]][0])
+    return say(
+        "Rows above the table were passed over ({count:,}, from {text}).", count=len(above), text=first
     )
-    if (
-        corner
-        and not _repeats(values)
-        and (textual[margin] or (ordered and (body.values[:, margin] % 1 == 0).all()))
-    ):
-        return True
-    if not len(values):
-        return bool(first.filled[0, numeric].any() and not recurs.any())
-    if (recurs & textual).any() or not ordered:
+
+
+def _lacks_corner(table: Sample, width: int) -> bool:
+    body = table[1:]
+    if not (body.lengths == width + 1).all() or not table.filled[0, :width].all():
         return False
-    return _numbers_are_names(values, body.values[:, numbered], bool(textual.any()), where)
+    return bool(
+        body.filled[:, width].any() and table.words[0].any() and len(set(body.text[:, 0])) == len(body)
+    )
 
 
-def numbers_columns(body: Sample) -> bool:
-    """Whether the first row is the (1), (2), (3) of yearbooks, which Excel turns into -1, -2, -3."""
-    filled = body.filled[0]
-    cells = body.text[0, filled]
-    if len(cells) < 2 or not all(re.fullmatch(r"[-(\[]?[0-9]{1,3}[)\]]?", cell) for cell in cells):
-        return False
-    numbers = np.array([int(cell.strip("-()[]")) for cell in cells])
-    bracketed = all(cell[0] in "([" for cell in cells)
-    # A table that is continued from another page goes on from (1) to (7), (8).
-    counting = numbers[0] <= 2 and numbers[1] > numbers[0] and (np.diff(numbers[1:]) == 1).all()
-    over_names = body.words[1:, filled].all(axis=0).any() and len(cells) > 2 and numbers[-1] == len(cells)
-    return bool(counting and (bracketed or over_names))
+def _refuse_upper_header(row: Sample, table: Sample, header: bool, options: Options, where: str) -> None:
+    """Refuse a row just above the table that is more likely part of its header than a title."""
+    positions = np.flatnonzero(row.filled[0])
+    cell, skip = quoted(row.text[0, positions[-1]]), option("skip_rows", int(row.lines[0]))
+    if positions[-1] - table.filled.any(axis=0).argmax() >= len(positions):
+        raise DataError(
+            f"The header seems to have two rows: {cell}, on {where}, stands above the column names. "
+            f"Keep one row of names, or pass over the upper one with {skip}."
+        )
+    if not header and options.header is None and not row.text[0, positions[0]].startswith(("#", "```")):
+        raise DataError(
+            f"{cell}, on {where}, does not name every column of the rows below. If it is a title, pass over "
+            f"it with {skip}. Otherwise name each column, or give the separator, as in "
+            f"{option('separator', ';')}."
+        )
 
 
-def is_second_header(body: Sample, merged: bool) -> bool:
-    """Whether a first row of numbers goes on naming the columns. `merged` tells of gaps in the names."""
+def _refuse_lower_header(body: Sample, names: list[str], options: Options, where: str) -> None:
+    """Refuse a first row of units or questions: words over numbers, or over answers that all repeat."""
     first, rest = body[:1], body[1:]
-    numbered = first.numbers[0] & rest.numeric_columns
-    values, below = first.values[0, numbered], rest.values[:, numbered]
-    if len(values) < 2 or len(rest) < 2 or (values % 1 > 0).any():
-        return False
-    margin = body.filled.any(axis=0).argmax()
-    years = _are_years(values).all()
-    if not first.filled[0, margin] and rest.filled[:, margin].all() and not _repeats(rest.text[:, margin]):
-        run = np.unique(values)
-        cycles = 1 < len(run) < len(values) and np.array_equal(values, np.resize(run, len(values)))
-        return bool(years or (rest.words[:, margin].all() and (cycles or merged)))
-    far = not ((below > 1000) & (below < 4000)).any()
-    return bool(years and far and np.ptp(values) <= 30)
+    words, numeric = first.words[0], rest.numeric_columns
+    words &= ~np.isin(first.text[0], options.missing_values)
+    suspects = words & numeric & ~rest.words.any(axis=0)
+    if not numeric.any() and len(rest) >= 20:
+        closed = np.array([len(set(cells)) * 4 <= len(cells) for cells in rest.text.T]) & rest.filled.any(
+            axis=0
+        )
+        new = words & closed & ~(rest.text == first.text).any(axis=0)
+        suspects = new if new.sum() == closed.sum() >= 3 else suspects
+    if suspects[: len(names)].sum() >= 2 and not first.numbers[0].any():
+        position = int(suspects.argmax())
+        raise DataError(
+            f"Column {names[position]!r} holds {quoted(first.text[0, position])} on {where}, which looks "
+            "like a row of units or a second row of the header. Delete that row."
+        )
 
 
-def _words_are_names(first: np.ndarray, below: np.ndarray, where: str) -> bool:
-    """Whether a first row of words names the columns of a table of words. Answers come back; names do not."""
-    same = below == first
-    # The levels of a tick box repeat its name: "lunch" and "not lunch", or "lunch" and nothing.
-    echoes = np.array(
-        [all(name in cell for cell in cells if cell) for name, cells in zip(first, below.T, strict=True)],
-        dtype=bool,
-    )
-    recurs = same.any(axis=0) & ~echoes
-    if len(below) >= 8 and recurs.sum() >= 3 and (same.any(axis=1) == same.all(axis=1)).all():
-        raise _header_doubt(map(quoted, first), where)
-    if recurs.any() and _repeats(first):
-        return False
-    closed = np.array([len(set(cells)) * 4 <= len(cells) for cells in below.T], dtype=bool)
-    return bool(recurs.sum() * 2 <= (~echoes).sum() or (closed & ~same.any(axis=0)).sum() >= 2)
-
-
-def _header_doubt(cells: Iterable[str], where: str) -> DataError:
-    return DataError(
-        f"The cells on {where} ({listed(cells, 4)}) could be column names or data. Say which with "
-        f"{option('header', True)} or {option('header', False)}."
-    )
-
-
-def _numbers_are_names(values: np.ndarray, below: np.ndarray, labelled: bool, where: str) -> bool:
-    """Whether a first row of rising or falling numbers is years, codes or wavelengths."""
-    steps = np.diff(values)
-    whole = (values % 1 == 0).all()
-    regular = len(values) >= 3 and np.allclose(steps, steps[0])
-    if whole and _are_years(values).all() and (regular or _are_years(below).mean() < 0.1):
-        near = np.abs(np.log10(np.abs(np.nanmedian(below)) + 1) - 3.3) < 0.7
-        if not near or (len(values) > 1 and np.abs(steps).max() <= 10):
-            return True
-    counting = whole and len(values) > 1 and values[0] in (0, 1) and (steps == 1).all()
-    over_decimals = whole and (below % 1 > 0).mean() > 0.5
-    outside = ((values < np.nanmin(below, axis=0)) | (values > np.nanmax(below, axis=0))).mean() > 0.5
-    rows_alike = (np.sign(np.diff(below, axis=1)) == np.sign(steps)).all(axis=1).mean() > 0.5
-    if (regular or counting) and over_decimals:
-        return True
-    if counting and labelled and (outside or (regular and np.nanmax(below) > max(10, 2 * values.max()))):
-        return True
-    if rows_alike:
-        return False
-    if regular and len(values) >= 8:
-        return True
-    doubtful = (regular and (labelled or values[0] == 0)) or (len(values) >= 3 and labelled and outside)
-    if doubtful or len(values) >= 8:
-        raise _header_doubt((f"{value:g}" for value in values), where)
-    return False
-
-
-def _are_years(values: np.ndarray) -> np.ndarray:
-    return (values >= 1800) & (values <= 2100)
-
-
-def _repeats(cells: np.ndarray) -> bool:
-    return len(set(cells)) < len(cells)
+def _names(cells: list[str], margin: int, where: str) -> list[str]:
+    counts = Counter(filter(None, cells))
+    if repeated := [name for name, count in counts.items() if count > 1]:
+        raise DataError(
+            f"The column name {quoted(repeated[0])} stands more than once on {where}. Give each column its "
+            f"own name. If that row is not the header, use {option('skip_rows', 1)} or "
+            f"{option('header', False)}."
+        )
+    names = []
+    for position, cell in enumerate(cells):
+        name = cell or f"V{position - margin + 1}"
+        while not cell and name in counts:
+            name += "_"
+        names.append(name)
+    return names

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
@@ -10,22 +10,17 @@ import polars as pl
 
 from factoscope.errors import DataError, warn
 from factoscope.messages import Message
-from factoscope.tables.files.columns import Rule
+from factoscope.tables.files.column_plan import make_plan, make_request
+from factoscope.tables.files.column_rules import Rule
+from factoscope.tables.files.dataset import open_dataset
 from factoscope.tables.files.delimited import sample_text
-from factoscope.tables.files.frames import to_pandas
-from factoscope.tables.files.layout import table_start
-from factoscope.tables.files.numbers import read_numbers
-from factoscope.tables.files.options import Kind, Options, option
+from factoscope.tables.files.header import table_start
+from factoscope.tables.files.numerals import read_numbers
+from factoscope.tables.files.pandas_columns import to_pandas
 from factoscope.tables.files.parts import Block
-from factoscope.tables.files.plan import make_plan, make_request
-from factoscope.tables.files.sample import MOST_ROWS
-from factoscope.tables.files.sources import (
-    PathLike,
-    find_origins,
-    format_of,
-    natural_order,
-    open_source,
-)
+from factoscope.tables.files.paths import PathLike, find_origins, format_of, natural_order
+from factoscope.tables.files.preview import MOST_ROWS
+from factoscope.tables.files.read_options import Kind, Options, ReadOptions, option
 
 MOST_CELLS = 1_000_000_000
 
@@ -41,7 +36,7 @@ class LoadedTable:
     missing_codes: dict[str, float]  # by column, a value that looks like a code for a gap
 
 
-def read_table(path: PathLike, **options: Any) -> pd.DataFrame:
+def read_table(path: PathLike, **options: Unpack[ReadOptions]) -> pd.DataFrame:
     """Read CSV or other text (gzip too), Excel, ODS, Parquet, SPSS or Stata; "-" is standard input.
 
     The column that names the rows becomes the index. What is passed over is told in a `DataWarning`, and
@@ -80,17 +75,17 @@ def read_table(path: PathLike, **options: Any) -> pd.DataFrame:
     return table.frame
 
 
-def load_table(path: PathLike, **options: Any) -> LoadedTable:
+def load_table(path: PathLike, **options: Unpack[ReadOptions]) -> LoadedTable:
     """As `read_table`, but return the notes and the kind of each column, and issue no warning.
 
     >>> load_table("examples/spotify.csv").kinds["track_artist"]
     'category'
     """
     given = Options.parse(options)
-    source = open_source(path, given)
-    part = source.parts[0]
+    dataset = open_dataset(path, given)
+    part = dataset.parts[0]
     request = make_request(part, given)
-    columns, locate = source.join(request.read, request.verbatim, _within_limit)
+    columns, locate = dataset.join(request.read, request.verbatim, _within_limit)
     plan = make_plan(part, request, lambda name: (columns[name], locate))
 
     for name, rule in plan.rules.items():
@@ -110,7 +105,7 @@ def load_table(path: PathLike, **options: Any) -> LoadedTable:
         labels = labels.fill_null("") if labels.dtype == pl.String else labels
         index = pd.Index(labels.to_pandas()).rename(None if plan.label in part.unnamed else plan.label)
     return LoadedTable(
-        to_pandas(values, index), plan.label, plan.kinds, source.notes + plan.notes, plan.missing_codes
+        to_pandas(values, index), plan.label, plan.kinds, dataset.notes + plan.notes, plan.missing_codes
     )
 
 
@@ -142,7 +137,7 @@ def _ordered_levels(cells: pl.Series, rule: Rule) -> pl.Series:
     return cells.cast(pl.Enum(by_number if rule.codes else sorted(levels, key=natural_order)))
 
 
-def read_cells(path: PathLike, **options: Any) -> list[list[str]]:
+def read_cells(path: PathLike, **options: Unpack[ReadOptions]) -> list[list[str]]:
     """The cells of a small text file or workbook as typed, without titles and empty rows or columns.
 
     >>> read_cells("examples/maternal.csv")[1]
@@ -156,7 +151,7 @@ def read_cells(path: PathLike, **options: Any) -> list[list[str]]:
     if form == "text":
         sample = sample_text(origin, given, whole=True)[0]
     else:
-        from factoscope.tables.files.workbook import read_sheet
+        from factoscope.tables.files.spreadsheets import read_sheet
 
         sample = read_sheet(origin, given).sample(MOST_ROWS)
     if len(sample) >= MOST_ROWS:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from factoscope.messages import Message
-from factoscope.tables.files.numbers import Marks
+from factoscope.tables.files.numerals import Marks
 
 BLOCK_CELLS = 4_000_000
 
@@ -35,25 +35,32 @@ class Block:
         return replace(self, frame=self.frame[start:stop], lines=self.lines[start:stop])
 
 
+Read = Callable[[list[str], Collection[str]], Iterator[Block]]
+
+
 @dataclass(frozen=True)
 class Part:
     """One file or sheet.
 
-    `read(columns, verbatim)` yields one block or more with at least those columns, and leaves the cells of
-    `verbatim` columns as they were typed. It adds to `notes` what it passes over. `label` is the column
-    that the file marks as row names, `integers` those written without decimals, and `typed` tells that the
-    format stores each column's type.
+    Each of `readers` gives a run of its rows, and adds to `notes` what it passes over. `label` is the
+    column that the file marks as row names, `integers` those written without decimals, and `typed` tells
+    that the format stores each column's type.
     """
 
     source: str
     schema: dict[str, pl.DataType]
-    read: Callable[[list[str], Collection[str]], Iterator[Block]]
+    readers: list[Read]
     marks: Marks = field(default_factory=Marks)
     notes: list[Message] = field(default_factory=list)
     label: str | None = None
     unnamed: frozenset[str] = frozenset()
     integers: frozenset[str] = frozenset()
     typed: bool = False
+
+    def read(self, columns: list[str], verbatim: Collection[str]) -> Iterator[Block]:
+        """One block or more with at least these columns; the cells of `verbatim` stay as they were typed."""
+        for read in self.readers:
+            yield from read(columns, verbatim)
 
 
 def block_rows(width: int) -> int:

@@ -1,20 +1,23 @@
 """Tables read block by block, by the rules of `read_table`."""
 
 from collections.abc import Collection, Iterable, Iterator
-from typing import Any
+from copy import copy
+from dataclasses import replace
+from typing import Self, Unpack
 
 import numpy as np
 import polars as pl
 
 from factoscope.errors import DataError
 from factoscope.messages import Message
-from factoscope.tables.files.columns import Rule, is_blank
+from factoscope.tables.files.column_plan import make_plan, make_request
+from factoscope.tables.files.column_rules import Rule, is_blank
+from factoscope.tables.files.dataset import Dataset, open_dataset
 from factoscope.tables.files.names import match_columns
-from factoscope.tables.files.numbers import Marks
-from factoscope.tables.files.options import Kind, Options
+from factoscope.tables.files.numerals import Marks
 from factoscope.tables.files.parts import Block, Locate, Part, block_rows
-from factoscope.tables.files.plan import make_plan, make_request
-from factoscope.tables.files.sources import PathLike, Source, open_source
+from factoscope.tables.files.paths import PathLike
+from factoscope.tables.files.read_options import Kind, Options, ReadOptions
 
 HEAD_ROWS = 1000
 _JUDGED_CELLS = 500_000
@@ -33,12 +36,12 @@ class Scan:
     n_bytes : their size
     """
 
-    def __init__(self, source: Source, options: Options) -> None:
-        self._source = source
-        part = source.parts[0]
+    def __init__(self, dataset: Dataset, options: Options) -> None:
+        self._dataset = dataset
+        part = dataset.parts[0]
         request = make_request(part, options)
         self._verbatim = request.verbatim
-        start, locate = source.join(request.read, request.verbatim, _first_blocks)
+        start, locate = dataset.join(request.read, request.verbatim, _first_blocks)
         columns = {name: (cells, locate) for name, cells in start.items()}
         blank = [name for name in request.kept if name not in part.unnamed and is_blank(columns[name][0])]
         columns |= self._first_filled(blank)
@@ -52,28 +55,38 @@ class Scan:
         self.label: str | None = self._plan.label
         self.kinds: dict[str, Kind] = self._plan.kinds
         self.missing_codes = self._plan.missing_codes
-        self.files, self.n_bytes = source.files, source.n_bytes
+        self.files, self.n_bytes = dataset.files, dataset.n_bytes
         self.head = self._convert((start[name].head(HEAD_ROWS) for name in self._dtypes), locate)
 
     @property
     def notes(self) -> list[Message]:
         """What was passed over so far. Those about the end of a file appear once it has been read."""
-        return self._source.notes + self._plan.notes
+        return self._dataset.notes + self._plan.notes
 
     def blocks(self, columns: list[str] | None = None) -> Iterator[pl.DataFrame]:
         """Yield the rows in order, with these columns or else all of `head`'s. No block is empty."""
         names = list(self._dtypes) if columns is None else match_columns(columns, self._dtypes)
-        for block in self._source.blocks(names, self._verbatim):
+        for block in self._dataset.blocks(names, self._verbatim):
             if block.frame.height:
                 yield self._convert(map(block.frame.get_column, names), block.locate)
 
+    def pieces(self) -> list[Self]:
+        """Scans that share out the rows, by the rules of this one, for workers to read apart."""
+        pieces = []
+        for part in self._dataset.parts:
+            for read in part.readers:
+                pieces.append(piece := copy(self))
+                piece._dataset = Dataset([replace(part, readers=[read])])
+                piece.head, piece.files = self.head.clear(), ()
+        return pieces
+
     def __repr__(self) -> str:
-        return f"Scan({self._source.parts[0].source!r}, {len(self.kinds):,} columns, {self.n_bytes:,} bytes)"
+        return f"Scan({self._dataset.parts[0].source!r}, {len(self.kinds):,} columns, {self.n_bytes:,} bytes)"
 
     def _first_filled(self, names: list[str]) -> dict[str, tuple[pl.Series, Locate]]:
         """Read on, as far as needed, for the columns that start empty."""
         found: dict[str, tuple[pl.Series, Locate]] = {}
-        for block in self._source.blocks(names, self._verbatim) if names else ():
+        for block in self._dataset.blocks(names, self._verbatim) if names else ():
             for name in names:
                 if name not in found and not is_blank(cells := block.frame[name]):
                     found[name] = cells.filter(cells.is_not_null()), _among_filled(cells, block.locate)
@@ -85,7 +98,7 @@ class Scan:
         """One dtype that holds the column's values in every file."""
         rule = self._rules[cells.name]
         dtype = rule.convert(cells.head(1), locate).dtype
-        stored = {part.schema[cells.name] for part in self._source.parts} - {pl.Null()}
+        stored = {part.schema[cells.name] for part in self._dataset.parts} - {pl.Null()}
         if rule.kind in ("number", "empty"):
             return dtype if stored == {dtype} else pl.Float64()
         if stored == {dtype} or rule.flags or rule.order or dtype.is_temporal():
@@ -94,7 +107,7 @@ class Scan:
 
     def _ordered_alike(self, cells: pl.Series) -> bool:
         """A Parquet file's schema tells that levels are ordered, but only its rows tell how."""
-        starts = (next(part.read([cells.name], ())).frame[cells.name] for part in self._source.parts)
+        starts = (next(part.read([cells.name], ())).frame[cells.name] for part in self._dataset.parts)
         return all(start.dtype == cells.dtype for start in starts if start.count())
 
     def _convert(self, raw: Iterable[pl.Series], locate: Locate) -> pl.DataFrame:
@@ -126,7 +139,7 @@ def _among_filled(cells: pl.Series, locate: Locate) -> Locate:
     return lambda row: locate(rows[row])
 
 
-def scan_table(path: PathLike, **options: Any) -> Scan:
+def scan_table(path: PathLike, **options: Unpack[ReadOptions]) -> Scan:
     """Open a CSV or Parquet file, a folder or a pattern without loading it, with `read_table`'s options.
 
     >>> scan = scan_table("examples/spotify.csv")
@@ -134,10 +147,10 @@ def scan_table(path: PathLike, **options: Any) -> Scan:
     ('track_name', 263)
     """
     given = Options.parse(options)
-    return Scan(open_source(path, given), given)
+    return Scan(open_dataset(path, given), given)
 
 
-def scan_frame(frame: pl.LazyFrame, **options: Any) -> Scan:
+def scan_frame(frame: pl.LazyFrame, **options: Unpack[ReadOptions]) -> Scan:
     """Read a polars query block by block. As for a frame in memory, no column is a label unless asked.
 
     >>> scan_frame(pl.LazyFrame({"size": [1.5, 2.5], "sex": ["f", "m"]}), categorical="sex").kinds
@@ -154,6 +167,6 @@ def scan_frame(frame: pl.LazyFrame, **options: Any) -> Scan:
         except (pl.exceptions.PolarsError, OSError) as error:
             raise DataError(f"The LazyFrame cannot be computed: {error}") from error
 
-    given = Options.parse({"label": False} | options)
-    part = Part(source, dict(frame.collect_schema()), read, Marks.given(given) or Marks(), typed=True)
-    return Scan(Source([part]), given)
+    given = Options.parse({"label": False, **options})
+    part = Part(source, dict(frame.collect_schema()), [read], Marks.given(given) or Marks(), typed=True)
+    return Scan(Dataset([part]), given)

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from factoscope.tables.files.numbers import is_missing, read_numbers, tidy
+from factoscope.tables.files.numerals import is_missing, read_numbers, tidy
 
 MOST_ROWS = 1000
 FEWEST_ROWS = 12

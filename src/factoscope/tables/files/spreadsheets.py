@@ -12,15 +12,15 @@ import polars as pl
 
 from factoscope.errors import DataError
 from factoscope.messages import Message, listed, say
-from factoscope.tables.files.ending import Trimmer
-from factoscope.tables.files.layout import find_layout
+from factoscope.tables.files.byte_streams import Origin
+from factoscope.tables.files.header import find_header
 from factoscope.tables.files.names import match_columns
-from factoscope.tables.files.numbers import Marks, read_numbers, tidy
-from factoscope.tables.files.options import Options, option
+from factoscope.tables.files.numerals import Marks, read_numbers, tidy
 from factoscope.tables.files.parts import Block, Part
-from factoscope.tables.files.plain import cast_plain, find_plain, text_schema
-from factoscope.tables.files.sample import FEWEST_ROWS, MOST_CELLS, MOST_ROWS, Sample
-from factoscope.tables.files.streams import Origin
+from factoscope.tables.files.plain_numbers import cast_plain, find_plain, text_schema
+from factoscope.tables.files.preview import FEWEST_ROWS, MOST_CELLS, MOST_ROWS, Sample
+from factoscope.tables.files.read_options import Options, option
+from factoscope.tables.files.trimming import Trimmer
 
 MOST_UNPACKED_BYTES = 2 << 30
 MOST_SHEET_CELLS = 200_000_000
@@ -44,20 +44,22 @@ class Sheet:
 def open_workbook(origin: Origin, options: Options) -> Part:
     sheet = read_sheet(origin, options)
     n_rows = np.clip(MOST_CELLS // max(sheet.cells.width, 1), FEWEST_ROWS, MOST_ROWS)
-    layout = find_layout(sheet.sample(int(n_rows)), options, sheet.source, "row")
-    plain = find_plain(layout, sheet.marks)
-    body = sheet.cells[layout.first_line - sheet.first_row :]
-    body.columns = layout.names
-    lines = np.arange(layout.first_line, layout.first_line + body.height)
-    notes = sheet.notes + layout.notes
+    header = find_header(sheet.sample(int(n_rows)), options, sheet.source, "row")
+    plain = find_plain(header, sheet.marks)
+    body = sheet.cells[header.first_line - sheet.first_row :]
+    body.columns = header.names
+    lines = np.arange(header.first_line, header.first_line + body.height)
+    notes = sheet.notes + header.notes
 
     def read(columns: list[str], verbatim: Collection[str]) -> Iterator[Block]:
         frame = cast_plain(body, replace(plain, names=plain.names.difference(verbatim)))
         block = Block(frame, lines, sheet.source, last=True)
         return Trimmer(lambda: iter([block]), sheet.marks, options.keep_totals, notes).blocks()
 
-    schema = text_schema(layout.names, plain.names)
-    return Part(sheet.source, schema, read, sheet.marks, notes, layout.label, layout.unnamed, plain.integers)
+    schema = text_schema(header.names, plain.names)
+    return Part(
+        sheet.source, schema, [read], sheet.marks, notes, header.label, header.unnamed, plain.integers
+    )
 
 
 def read_sheet(origin: Origin, options: Options) -> Sheet:

@@ -9,10 +9,10 @@ from pandas.api.internals import create_dataframe_from_blocks
 
 from factoscope.errors import DataError
 from factoscope.tables.files.codes import are_text_codes
-from factoscope.tables.files.columns import find_rule
-from factoscope.tables.files.numbers import Marks, is_missing, read_numbers, tidy
-from factoscope.tables.files.options import Kind, Options
-from factoscope.tables.files.roles import is_counter, is_named_identifier
+from factoscope.tables.files.column_rules import find_rule
+from factoscope.tables.files.identifiers import is_counter, is_named_identifier
+from factoscope.tables.files.numerals import Marks, is_missing, read_numbers, tidy
+from factoscope.tables.files.read_options import Kind, Options
 
 
 def to_pandas(columns: dict[str, pl.Series], index: pd.Index) -> pd.DataFrame:

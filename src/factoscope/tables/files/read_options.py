@@ -1,10 +1,12 @@
 """The options that override the reader's guesses."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypedDict
 
 from factoscope.errors import DataError, require_choice
+from factoscope.shell import quote
 
 Kind = Literal["number", "category", "date", "text", "identifier", "empty"]
 
@@ -12,9 +14,33 @@ _SPELLED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": "
 _LISTS = ("categorical", "numeric", "columns", "exclude", "missing_values", "answers")
 
 
+Names = str | Iterable[str]
+
+
+class ReadOptions(TypedDict, total=False):
+    """The keyword options of `read_table`, which describes each one."""
+
+    sheet: str | int | None
+    separator: Literal["tab", "space", "comma", "semicolon", "bar"] | str | None
+    decimal: Literal[".", ",", "point", "comma"] | None
+    thousands: Literal[",", ".", " ", "'", "comma", "point", "space"] | None
+    encoding: str | None
+    header: bool | None
+    skip_rows: int | None
+    label: str | Literal[False] | None
+    categorical: Names | None
+    numeric: Names | None
+    columns: Names | None
+    exclude: Names | None
+    missing_values: str | float | Iterable[str | float] | None
+    answers: Names | None
+    keep_totals: bool
+    day_first: bool | None
+
+
 @dataclass(frozen=True)
 class Options:
-    """What the user settles. `None` leaves the matter to the reader; `read_table` describes each field."""
+    """What the user settles. `None` leaves the matter to the reader."""
 
     sheet: str | int | None = None
     separator: str | None = None
@@ -34,7 +60,7 @@ class Options:
     day_first: bool | None = None
 
     @classmethod
-    def parse(cls, given: dict[str, Any]) -> Self:
+    def parse(cls, given: Mapping[str, Any]) -> Self:
         """Check keyword options, accepting their natural spellings."""
         known = [field.name for field in fields(cls)]
         if unknown := given.keys() - known:
@@ -69,8 +95,13 @@ def option(name: str, value: object) -> str:
     """Spell an option for both the command line and Python.
 
     >>> print(option("decimal", ","), "or", option("header", False))
-    --decimal ',' (decimal=',') or --no-header (header=False)
+    --decimal "," (decimal=',') or --no-header (header=False)
     """
     flag = name.replace("_", "-")
-    typed = f"--{flag} {value!r}" if not isinstance(value, bool) else f"--{flag}" if value else f"--no-{flag}"
+    if isinstance(value, bool):
+        typed = f"--{flag}" if value else f"--no-{flag}"
+    else:
+        word = str(value)
+        # A word that starts with a dash would be taken for a flag.
+        typed = f"--{flag}{'=' if re.match(r'-[^0-9]', word) else ' '}{quote(word)}"
     return f"{typed} ({name}={value!r})"

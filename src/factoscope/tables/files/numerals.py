@@ -5,7 +5,7 @@ from typing import Self
 
 import polars as pl
 
-from factoscope.tables.files.options import Options
+from factoscope.tables.files.read_options import Options
 
 SPREADSHEET_ERRORS = (
     *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#N/A N/A"),

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO, Self, cast
 
 from factoscope.errors import DataError
-from factoscope.tables.files.options import option
+from factoscope.tables.files.read_options import option
 
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "mac-roman")
 MOST_LINE_BYTES = 256 << 20

@@ -10,7 +10,7 @@ from factoscope.errors import DataError
 from factoscope.messages import Message, listed, say
 from factoscope.tables.files.codes import are_codes, is_scale
 from factoscope.tables.files.dates import SERIAL, are_serial_dates, date_formats, look_like_dates, read_dates
-from factoscope.tables.files.numbers import (
+from factoscope.tables.files.numerals import (
     SPREADSHEET_ERRORS,
     Marks,
     grouping_signs,
@@ -18,8 +18,8 @@ from factoscope.tables.files.numbers import (
     read_numbers,
     tidy,
 )
-from factoscope.tables.files.options import Kind, Options, option
 from factoscope.tables.files.parts import Locate, quoted
+from factoscope.tables.files.read_options import Kind, Options, option
 
 _MOST_CODES = 20
 _WITH_MEASURE = (

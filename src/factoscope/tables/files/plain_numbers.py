@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from factoscope.tables.files.layout import Layout
-from factoscope.tables.files.numbers import MISSING, Marks, grouping_signs
+from factoscope.tables.files.header import Header
+from factoscope.tables.files.numerals import MISSING, Marks, grouping_signs
 
 
 @dataclass(frozen=True)
@@ -20,9 +20,9 @@ class PlainColumns:
     missing: frozenset[str]
 
 
-def find_plain(layout: Layout, marks: Marks, separator: str | None = None) -> PlainColumns:
+def find_plain(header: Header, marks: Marks, separator: str | None = None) -> PlainColumns:
     """The columns that start with bare numbers. Leading zeros and sixteen digits are signs of a code."""
-    body, names = layout.body, np.array(layout.names, dtype=object)
+    body, names = header.body, np.array(header.names, dtype=object)
     decimal = marks.decimal or "."
     cells = pl.Series(body.text.ravel().tolist(), dtype=pl.String)
 

@@ -1,41 +1,28 @@
-"""From a path, a folder or a pattern to the parts of one table."""
+"""The parts of one table, each opened by its format's reader."""
 
 import glob
-import os
-import re
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
+from functools import partial
 from itertools import accumulate
 from pathlib import Path
-from typing import Literal
 from urllib.parse import unquote
 
 import polars as pl
 
 from factoscope.errors import DataError
 from factoscope.messages import Message, listed
+from factoscope.tables.files.byte_streams import Origin
 from factoscope.tables.files.delimited import open_text
-from factoscope.tables.files.layout import NoRowsError
-from factoscope.tables.files.options import Options
-from factoscope.tables.files.parts import Block, Locate, Part
-from factoscope.tables.files.streams import Origin
-
-PathLike = str | os.PathLike[str]
-Format = Literal["text", "workbook", "parquet", "labelled"]
-
-_SIGNATURES: dict[Format, bytes] = {
-    "parquet": rb"PAR1[\x00-\x1f]",
-    "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
-    "labelled": rb"\$FL[23]|<stata_dta>|[\x68-\x73][\x01\x02]\x01",
-}
-_PARQUET = (".parquet", ".pq", ".parq")
-_TEXT = (".csv", ".tsv", ".gz")
+from factoscope.tables.files.header import NoRowsError
+from factoscope.tables.files.parts import Block, Locate, Part, Read
+from factoscope.tables.files.paths import PathLike, find_origins, format_of
+from factoscope.tables.files.read_options import Options
 
 
 @dataclass(frozen=True)
-class Source:
+class Dataset:
     """Parts with the same columns, in any order, read one after the other."""
 
     parts: list[Part]
@@ -90,7 +77,7 @@ def _joined(pieces: list[pl.Series]) -> pl.Series:
     return pl.concat(pieces, rechunk=False)
 
 
-def open_source(path: PathLike, options: Options) -> Source:
+def open_dataset(path: PathLike, options: Options) -> Dataset:
     origins = find_origins(path)
     parts: list[Part] = []
     for origin in origins:
@@ -114,75 +101,16 @@ def open_source(path: PathLike, options: Options) -> Source:
         item.content.stat().st_size if isinstance(item.content, Path) else len(item.content)
         for item in origins
     )
-    return Source(
+    return Dataset(
         parts, sum(sizes), tuple(item.content for item in origins if isinstance(item.content, Path))
     )
-
-
-def find_origins(path: PathLike) -> list[Origin]:
-    if not isinstance(path, str | os.PathLike):
-        raise TypeError(f"Expected the path of a file, not {type(path).__name__}.")
-    if path == "-":
-        return [Origin.standard_input()]
-    place = Path(path).expanduser()
-    try:
-        if place.is_dir():
-            files = _tables_in(place)
-        elif place.exists():
-            # A pipe can be read only once.
-            return [Origin(str(path), place if place.is_file() else place.read_bytes())]
-        else:
-            matches = map(Path, glob.glob(str(place), recursive=True))  # noqa: PTH207 (the pattern may be absolute)
-            files = list(
-                {file for match in matches for file in (_tables_in(match) if match.is_dir() else [match])}
-            )
-    except OSError as error:
-        raise Origin(str(path), place).unreadable(error) from error
-    if not files:
-        raise DataError(_nothing_at(place))
-    return [Origin(str(file), file) for file in sorted(files, key=lambda file: natural_order(str(file)))]
-
-
-def natural_order(text: str) -> list[str | float]:
-    """A sort key that puts part-2 before part-10."""
-    return [
-        float(piece) if position % 2 else piece for position, piece in enumerate(re.split(r"([0-9]+)", text))
-    ]
-
-
-def _tables_in(folder: Path) -> list[Path]:
-    """The Parquet files of a folder, or else its delimited ones, without writers' hidden and marker files."""
-    files = [
-        file
-        for file in folder.rglob("*")
-        if file.is_file() and not any(piece[0] in "._" for piece in file.relative_to(folder).parts)
-    ]
-    groups = (
-        [file for file in files if file.suffix.lower() in suffixes]
-        for suffixes in (_PARQUET, _TEXT, (".txt",))
-    )
-    return next(filter(None, groups), [])
-
-
-def _nothing_at(place: Path) -> str:
-    if place.is_dir():
-        return f"The folder {place} holds no CSV or Parquet file."
-    nearest = get_close_matches(place.name, [file.name for file in place.parent.glob("*")], n=1, cutoff=0.8)
-    return f"There is no file {place}. " + (f"Did you mean {nearest[0]}?" if nearest else "Check the path.")
-
-
-def format_of(origin: Origin) -> Format:
-    """The format, by the first bytes: exports often carry a wrong extension."""
-    start = origin.start(16)
-    default: Format = "parquet" if origin.name.lower().endswith(_PARQUET) else "text"
-    return next((name for name, signature in _SIGNATURES.items() if re.match(signature, start)), default)
 
 
 def _open_part(origin: Origin, options: Options) -> Part:
     # Each format's library is imported only for a file that needs it.
     match format_of(origin):
         case "workbook":
-            from factoscope.tables.files.workbook import open_workbook
+            from factoscope.tables.files.spreadsheets import open_workbook
 
             return open_workbook(origin, options)
         case "parquet":
@@ -190,7 +118,7 @@ def _open_part(origin: Origin, options: Options) -> Part:
 
             return open_parquet(origin, options)
         case "labelled":
-            from factoscope.tables.files.labelled import open_labelled
+            from factoscope.tables.files.spss_stata import open_labelled
 
             return open_labelled(origin, options)
     return open_text(origin, options)
@@ -208,9 +136,10 @@ def _with_folder_keys(part: Part, folders: tuple[str, ...]) -> Part:
         return part
     constants = {key: pl.lit(value, pl.String) for key, value in keys.items()}
 
-    def read(columns: list[str], verbatim: Collection[str]) -> Iterator[Block]:
+    def with_keys(read: Read, columns: list[str], verbatim: Collection[str]) -> Iterator[Block]:
         stored = [name for name in columns if name not in keys] or list(part.schema)[:1]
-        for block in part.read(stored, verbatim):
+        for block in read(stored, verbatim):
             yield replace(block, frame=block.frame.with_columns(**constants))
 
-    return replace(part, schema=part.schema | dict.fromkeys(keys, pl.String()), read=read)
+    readers: list[Read] = [partial(with_keys, read) for read in part.readers]
+    return replace(part, schema=part.schema | dict.fromkeys(keys, pl.String()), readers=readers)

@@ -10,11 +10,11 @@ import polars as pl
 
 from factoscope.errors import DataError
 from factoscope.messages import listed, say
+from factoscope.tables.files.byte_streams import Origin
 from factoscope.tables.files.names import match_columns
-from factoscope.tables.files.numbers import Marks
-from factoscope.tables.files.options import Options, option
+from factoscope.tables.files.numerals import Marks
 from factoscope.tables.files.parts import Block, Part
-from factoscope.tables.files.streams import Origin
+from factoscope.tables.files.read_options import Options, option
 
 _SCALE = frozenset(range(11))
 
@@ -48,7 +48,7 @@ def open_labelled(origin: Origin, options: Options) -> Part:
     # SPSS stores every number as a float.
     integers = frozenset(cells.name for cells in frame if cells.dtype.is_numeric() and (cells % 1 == 0).all())
     marks = Marks.given(options) or Marks()
-    return Part(origin.name, dict(frame.schema), read, marks, notes, integers=integers, typed=True)
+    return Part(origin.name, dict(frame.schema), [read], marks, notes, integers=integers, typed=True)
 
 
 def _are_categories(codes: list[Any], labelled: list[Any]) -> bool:

@@ -8,12 +8,13 @@ from itertools import takewhile
 import numpy as np
 import polars as pl
 
+from factoscope.core.totals import TOTAL, last_digit
 from factoscope.errors import DataError
 from factoscope.messages import Message, say
-from factoscope.tables.files.numbers import Marks, lenient_numbers
-from factoscope.tables.files.options import option
+from factoscope.tables.files.numerals import Marks, lenient_numbers
 from factoscope.tables.files.parts import Block, add_note, quoted
-from factoscope.tables.files.totals import SUMMARY, TOTAL, TOTALS, Figures, rounding
+from factoscope.tables.files.read_options import option
+from factoscope.tables.files.summary_rows import SUMMARY, TOTALS, Figures
 
 _REMARK = re.compile(
     r"(?i)^([#*`(©]|--|(source|sumber|note|champ|lecture)s?\b)|[^\W\d] ?:|([^\W\d]\W? \S*){4}"
@@ -111,7 +112,7 @@ class Trimmer:
             # Without its name, a row must add up exactly, in enough columns to rule out chance.
             exact = np.isclose(suspects[0], sums, rtol=1e-6, atol=0)[compared]
             telling = (nonzero >= (2 if unlabelled else 3))[compared].sum()
-            digits = np.log10(1 + size / rounding(size))[compared].sum()
+            digits = np.log10(1 + 2 * size / last_digit(size))[compared].sum()
             precise = telling >= 2 and digits >= 5 and (size % 1 > 0).any()
             if unlabelled and precise and others.agree_with("mean", suspects[0]):
                 return True

@@ -10,11 +10,8 @@ import polars as pl
 from factoscope.errors import DataError
 from factoscope.messages import Message, listed, say
 from factoscope.tables.files.codes import are_text_codes, missing_code
-from factoscope.tables.files.columns import Rule, find_rule
-from factoscope.tables.files.names import match_columns
-from factoscope.tables.files.options import Kind, Options, option
-from factoscope.tables.files.parts import Locate, Part, quoted
-from factoscope.tables.files.roles import (
+from factoscope.tables.files.column_rules import Rule, find_rule
+from factoscope.tables.files.identifiers import (
     FEWEST_COUNTED_ROWS,
     counts_rows,
     heads_short_table,
@@ -22,6 +19,9 @@ from factoscope.tables.files.roles import (
     is_named_identifier,
     is_years,
 )
+from factoscope.tables.files.names import match_columns
+from factoscope.tables.files.parts import Locate, Part, quoted
+from factoscope.tables.files.read_options import Kind, Options, option
 
 _TITLE = re.compile(r"(?i)name|title|nom|titre")
 

@@ -7,10 +7,11 @@ from typing import Self
 
 import numpy as np
 
-TOTAL = r"(grand |sub-?|sous-|column |col )?(totals?|totaux|totale|sum|somme|summe|suma|jumlah|gesamt)"
+from factoscope.core.totals import MARGIN, TOTAL, last_digit
+
 TOTALS = re.compile(rf"(?i){TOTAL}(\W.{{0,20}})?")
-_MEAN = r"mean|average|avg|moy(enne)?|r(ata.?|e)rata"
-_SUM_OR_MEAN = rf"({TOTAL}|{_MEAN})(\W.{{0,20}})?|all|overall|ensemble|margin|marge|Σ"
+_MEAN = r"mean|average|avg|moy(enne)?|r(ata.?|e)rata|mittel(wert)?|durchschnitt|m[eé]dia|promedio|gemiddelde"
+_SUM_OR_MEAN = rf"({TOTAL}|{_MEAN})(\W.{{0,20}})?|{MARGIN}"
 _DEVIATION = r"sd|st(an)?d(ard|ar)?\W*(dev(iation|iasi)?)?|stdev|[ée]cart.?type|simpangan baku|σ"
 # Each group names a figure that can be checked against the rows above, save the last.
 SUMMARY = re.compile(
@@ -65,13 +66,7 @@ class Figures:
         stated = ~np.isnan(values) & (self.counts > 0)
         if kind not in figures or not stated.any():
             return False
-        agrees = (np.abs(values - figures[kind]) <= rounding(values)).any(axis=0)
+        agrees = (np.abs(values - figures[kind]) <= 0.501 * last_digit(values)).any(axis=0)
         if kind == "sum":
             agrees |= np.isclose(values, self.sums, rtol=0.005 if roughly else 1e-9, atol=1e-9)
         return bool(agrees[stated].mean() >= (0.5 if roughly and kind == "sum" else 1))
-
-
-def rounding(values: np.ndarray) -> np.ndarray:
-    """Half of the last digit that each value shows."""
-    decimals = np.sum([np.round(values, digits) != values for digits in range(8)], axis=0)
-    return 0.501 * 10.0**-decimals
