@@ -1,6 +1,6 @@
 """Where columns and categories lie on the axes, active or not. Written once, for every method."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -35,6 +35,12 @@ class Points:
         squares *= 100 / eigenvalues
         squares *= np.reshape(self.masses, (-1, 1))
         return squares
+
+    def sharing_all(self) -> "Points":
+        """With contributions that are shares of these points' own inertia, rather than of the eigenvalue."""
+        inertias = self.coordinates**2 * np.reshape(self.masses, (-1, 1))
+        totals = inertias.sum(axis=0)
+        return replace(self, shares=inertias / np.where(totals > 0, totals, 1))
 
     def correlations(self) -> Floats:
         """For columns: their correlations with the axes."""

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from factoscope.core.expected_spectrum import solve_expected
 from factoscope.core.krylov import end_of_tie
+from factoscope.core.normal_law import Unseen
 from factoscope.core.products import project
 from factoscope.core.solvers import Wanted, count_wanted, solve
 from factoscope.core.table import Table
@@ -67,15 +69,22 @@ def decompose(
     solver: str,
     inflation: float = 1.0,
     rank: int | None = None,
+    unseen: Unseen | None = None,
 ) -> tuple[Decomposition, Floats | None]:
     """Diagonalise V·M, and keep the axes wanted, or as many as there are. `rank` is a known bound.
 
-    Also gives the rows' coordinates and squared distances, if the solver had them on the way.
+    Also gives the rows' coordinates and squared distances, if the solver had them on the way. `unseen` is
+    what the covariances of a filled `table` lack; `covariance` and the triplet already include it.
     """
     total = total_inertia(triplet, covariance)
     if total == 0:
         return Decomposition(triplet, np.empty(0), np.empty((len(triplet.center), 0)), 0.0, inflation), None
-    spectrum = solve(table, covariance, triplet, wanted, solver)
+    if unseen is None:
+        spectrum = solve(table, covariance, triplet, wanted, solver)
+    elif table is None or solver == "covariance":
+        spectrum = solve(None, covariance, triplet, wanted, solver)
+    else:
+        spectrum = solve_expected(table, unseen, triplet, wanted, solver)
     values, vectors = spectrum.values[:rank], spectrum.vectors
     count = min(count_wanted(wanted, values), vectors.shape[1])
     tied = ties(values[: vectors.shape[1]], count)

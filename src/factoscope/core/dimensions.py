@@ -71,7 +71,7 @@ def jolliffe(scree: Scree) -> int | None:
 def elbow(scree: Scree) -> int | None:
     """The axes before the point of the scree that lies farthest under the line between its two ends."""
     values = np.pad(scree.values, (0, max(scree.rank - len(scree.values), 0)))
-    if not scree.is_whole or len(values) < 3:
+    if not (scree.is_whole or len(scree.values) >= scree.rank) or len(values) < 3:
         return None
     sag = np.linspace(values[0], values[-1], len(values)) - values
     return int(sag.argmax()) if sag.max() > _ROUNDING * values[0] else None

@@ -35,6 +35,9 @@ class Moments:
     variance: Floats
     crossed: Integers
     covariance: Floats
+    # Where these are the expected moments of a table with gaps:
+    observed: Floats | None = None  # each number's share of the weight that is not a gap
+    gain: float = 1.0  # how much the gaps multiply the correlations that chance alone gives
 
     @property
     def count(self) -> int:
@@ -47,6 +50,11 @@ class Moments:
     @property
     def size(self) -> float:
         return self.rows.size
+
+    @property
+    def sizes(self) -> Floats:
+        """For each number, the rows in which it is observed, counted as in `size`."""
+        return self.size * (np.ones(self.n_numbers) if self.observed is None else self.observed)
 
     def crosses(self, columns: Integers) -> bool:
         return bool((self._rows()[columns] >= 0).all())

@@ -1,6 +1,6 @@
 """How large eigenvalues get by chance alone. No cost here grows with the number of rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -19,12 +19,14 @@ class UnrelatedVariables:
 
     A variable spans `sizes` directions, one for a number and levels − 1 for a category; `inertias` has an
     entry for each direction. `heaviest` is the largest share of sampling weights that one row holds.
+    Gaps multiply the correlations of chance by `gain`.
     """
 
     n_rows: int
     inertias: Floats
     sizes: Integers
     heaviest: float = 0.0
+    gain: float = 1.0
 
     @property
     def is_drawn(self) -> bool:
@@ -36,7 +38,17 @@ class UnrelatedVariables:
 
     def line(self, inertia: float, n_draws: int, random_state: int | None) -> Floats:
         """What each eigenvalue passes one time in twenty, where they sum to `inertia`."""
+        if self.gain > 1:
+            fewer = replace(self, n_rows=max(round(self.n_rows / self.gain**2), 3), gain=1.0)
+            return fewer.line(inertia, n_draws, random_state)
         line = self._quantiles(n_draws, random_state)
+        if self.gain < 1:
+            alone = (
+                np.sort(self.inertias)[::-1][: len(line)]
+                if self.is_drawn and self.sizes.max() == 1
+                else self.inertias.max()
+            )
+            line = alone + self.gain * (line - alone)
         if self.heaviest:
             # Among many columns, a heavy row makes an axis by itself.
             squared_length = self.inertias.sum() + 3 * np.sqrt(2 * self.inertias @ self.inertias)
@@ -110,15 +122,22 @@ class RandomClasses:
 Noise = UnrelatedVariables | IndependentCounts | RandomClasses
 
 
-def wishart_edge(degrees: Any, width: Any) -> Any:
+def wishart_edge(degrees: Any, width: Any, quantile: float = _TRACY_WIDOM_QUANTILE) -> Any:
     """What the largest squared singular value of standard normal cells passes one time in twenty."""
     # Half a degree less makes the limit law hold down to a single cell.
     rows, columns = np.sqrt(degrees - 0.5), np.sqrt(width - 0.5)
-    return (rows + columns) ** 2 + _TRACY_WIDOM_QUANTILE * (rows + columns) * np.cbrt(1 / rows + 1 / columns)
+    return (rows + columns) ** 2 + quantile * (rows + columns) * np.cbrt(1 / rows + 1 / columns)
 
 
-def _edge(degrees: int, inertias: Floats) -> float:
-    """The same bound on a covariance matrix, centred and scaled for unequal variances."""
+def unevenness(shares: Floats, counts: Floats, width: int) -> float:
+    """How much farther noise passes its mean because rows hold unequal `shares` of it, `counts` of each."""
+    size, shares = counts.sum(), shares / np.average(shares, weights=counts)
+    uneven, even = (_edge(width, held, counts) * width / size - 1 for held in (shares, np.ones(len(shares))))
+    return max(uneven / even, 1.0)
+
+
+def _edge(degrees: int, inertias: Floats, counts: Floats | float = 1.0) -> float:
+    """The same bound on a covariance matrix, centred and scaled for unequal variances, `counts` of each."""
     from scipy.optimize import brentq  # slow to import, and most fits never need it
 
     relative = inertias / inertias.max()
@@ -126,7 +145,7 @@ def _edge(degrees: int, inertias: Floats) -> float:
     def odds(point: float) -> Floats:
         return relative * point / (1 - relative * point)
 
-    point = brentq(lambda point: (odds(point) ** 2).sum() - degrees, 0, 1 - 1e-12, xtol=1e-15)
-    center = 1 + odds(point).sum() / degrees
-    spread = np.cbrt((1 + (odds(point) ** 3).sum() / degrees) / degrees**2)
+    point = brentq(lambda point: (counts * odds(point) ** 2).sum() - degrees, 0, 1 - 1e-12, xtol=1e-15)
+    center = 1 + (counts * odds(point)).sum() / degrees
+    spread = np.cbrt((1 + (counts * odds(point) ** 3).sum() / degrees) / degrees**2)
     return float((center + _TRACY_WIDOM_QUANTILE * spread) * inertias.max() / point)

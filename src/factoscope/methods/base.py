@@ -263,6 +263,7 @@ class Analysis(TransformerMixin, Estimator):
             prepared.solver,
             weighting.inflation,
             rank=min(layout.dimension, moments.count - 1),
+            unseen=prepared.unseen,
         )
         fitted = Fitted(
             prepared.declared,
@@ -275,6 +276,8 @@ class Analysis(TransformerMixin, Estimator):
             prepared.constants,
             prepared.completion,
             weighting.details,
+            prepared.law,
+            expects=True,
         )
         remarks = self._remarks(fitted)
         return replace(fitted, notes=(*fitted.notes, *remarks)) if remarks else fitted, placed
@@ -284,9 +287,10 @@ class Analysis(TransformerMixin, Estimator):
         table, decomposition = prepared.layout.active_part(prepared.table), fitted.decomposition
         values = decomposition.coordinates(table, with_norms=True) if placed is None else placed
         masses = decomposition.inflation * (1 / table.n_rows if table.weights is None else table.shares)
-        return Rows(
-            prepared.labels, Points(values[:, :-1], values[:, -1], masses), self._row_details(table, fitted)
-        )
+        points = Points(values[:, :-1], values[:, -1], masses)
+        if prepared.unseen is not None:
+            points = points.sharing_all()  # conditional means hold less than the expected inertia
+        return Rows(prepared.labels, points, self._row_details(table, fitted))
 
     def _frames(self, X: Any) -> Any:
         layout, data = self._fitted.layout, open_source(X)

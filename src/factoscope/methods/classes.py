@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from factoscope.core.normal_law import conditional_means
 from factoscope.core.numbers import Array
 from factoscope.core.row_count import WeightKindOption
 from factoscope.core.table import Table
@@ -58,7 +59,7 @@ class _ClassPCA(NumericColumns, Analysis):
         return assign_roles(data, "numbers", supplementary=classes, categorical=classes)
 
     def _policy(self, **settings: Any) -> Policy:
-        return super()._policy(solver="covariance", **settings)
+        return super()._policy(solver="covariance", has_classes=True, **settings)
 
     def _weighting(self, prepared: Prepared) -> Weighting:
         moments, (active, _, _, classes) = prepared.moments, prepared.layout.spans
@@ -75,12 +76,30 @@ class _ClassPCA(NumericColumns, Analysis):
         ratio = np.sum(variance[active] / scale[active] ** 2) / np.sum(
             moments.variance[active] / scale[active] ** 2
         )
+        whole = moments.between(active, active)
         return Weighting(
             scale,
             np.ones(len(active)),
-            details={"offsets": offsets, "ratio": ratio, "covariance": moments.between(active, active)},
+            details={"offsets": offsets, "ratio": ratio, "covariance": whole},
             moments=analysed,
         )
+
+    def _solve(self, prepared: Prepared) -> tuple[Fitted, Floats | None]:
+        """The classes helped EM, but a row is placed from its numbers alone."""
+        fitted, placed = super()._solve(prepared)
+        return replace(
+            fitted, law=None, row_covariance=None if self._within else fitted.details["covariance"]
+        ), placed
+
+    def _as_placed(self, prepared: Prepared, fitted: Fitted, codes: Integers | None) -> Prepared:
+        """With the rows as `transform` sees them, less the means of the classes in `codes`."""
+        table = prepared.table if prepared.modelled is None else prepared.modelled.gappy.tables.whole
+        assert table is not None
+        table = prepared.layout.active_part(table)
+        table = table if codes is None else _deviations(table, codes, fitted)
+        if prepared.modelled is not None:
+            table = conditional_means(fitted.law_for_new_rows, table)
+        return replace(prepared, table=table)
 
     def _own_listings(self) -> list[str | Listing]:
         return [say("This is {ratio:.1%} of the whole table's inertia.", ratio=self.ratio_)]
@@ -109,9 +128,8 @@ class BetweenPCA(_ClassPCA):
         return cloud
 
     def _measure_rows(self, prepared: Prepared, fitted: Fitted, placed: Floats | None) -> Rows:
-        rows = super()._measure_rows(prepared, fitted, placed)
-        shares = rows.points.contributions(fitted.decomposition.kept) / 100 * _between_shares(fitted)
-        return replace(rows, points=replace(rows.points, shares=shares))
+        rows = super()._measure_rows(self._as_placed(prepared, fitted, None), fitted, placed)
+        return replace(rows, points=rows.points.sharing_all())
 
 
 class WithinPCA(_ClassPCA):
@@ -128,8 +146,8 @@ class WithinPCA(_ClassPCA):
 
     def _measure_rows(self, prepared: Prepared, fitted: Fitted, placed: Floats | None) -> Rows:
         assert prepared.table is not None
-        table = _deviations(prepared.table, prepared.table.indicators.codes[0], fitted)
-        return super()._measure_rows(replace(prepared, table=table), fitted, None)
+        codes = prepared.table.indicators.codes[0]
+        return super()._measure_rows(self._as_placed(prepared, fitted, codes), fitted, None)
 
     def _frames(self, X: Any) -> Any:
         return open_source(X).frames()
@@ -138,10 +156,11 @@ class WithinPCA(_ClassPCA):
         placed, fitted = super()._place(frame, with_norms), self._fitted
         classes = replace(fitted.layout, numeric=fitted.layout.numeric[:0])
         (codes,) = aligned(classes.encode(frame), classes, self._policy()).indicators.codes
-        return replace(
-            placed,
-            values=fitted.decomposition.coordinates(_deviations(placed.table, codes, fitted), with_norms),
-        )
+        if not fitted.expects or placed.gappy is None:
+            table = _deviations(placed.table, codes, fitted)
+        else:
+            table = conditional_means(fitted.law_for_new_rows, _deviations(placed.gappy, codes, fitted))
+        return replace(placed, values=fitted.decomposition.coordinates(table, with_norms))
 
 
 def _between_shares(fitted: Fitted) -> Floats:

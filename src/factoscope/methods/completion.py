@@ -16,7 +16,7 @@ from factoscope.tables.gaps import numeric_gaps
 from factoscope.tables.layout import Layout
 from factoscope.tables.sources import Source
 
-_RETAINED_CELLS = 30_000_000
+RETAINED_CELLS = 30_000_000
 
 
 @dataclass(frozen=True)
@@ -74,9 +74,9 @@ def fit_completion(
             return summarise(filled, NOTHING), filled
     else:
         # Complete rows are summed once, and only the others are gone over again.
-        settled = tables.fold(_summarise_complete, Moments.merged)
-        incomplete = tables.map(_incomplete_rows)
-        if gaps[0] * width < _RETAINED_CELLS:
+        settled = tables.fold(summarise_complete, Moments.merged)
+        incomplete = tables.map(incomplete_rows)
+        if gaps[0] * width < RETAINED_CELLS:
             incomplete = incomplete.retained()
 
         def analyse(filler: Filler) -> tuple[Moments, Table | None]:
@@ -112,11 +112,11 @@ def _reordered(filler: Filler, order: Integers) -> Filler:
     return Filler(filler.center[order], filler.spread[order], filler.basis[order])
 
 
-def _incomplete_rows(table: Table) -> Table:
+def incomplete_rows(table: Table) -> Table:
     return table.take(np.flatnonzero(numeric_gaps(table)))
 
 
-def _summarise_complete(table: Table) -> Moments:
+def summarise_complete(table: Table) -> Moments:
     complete = np.flatnonzero(~numeric_gaps(table))
     moments = summarise(table.take(complete[:0]))
     for start in range(0, len(complete), 100_000):

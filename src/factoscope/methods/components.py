@@ -48,7 +48,12 @@ def wanted_axes(n_components: Any, scree: Callable[[], Scree] | None = None) -> 
     def count(values: Floats) -> int:
         # Solvers ask more than once, and a rule may have drawn random tables to answer.
         if (key := values[: blank.rank].tobytes()) not in counts:
-            found = rule(replace(blank, values=values[: blank.rank], total=float(values.sum())))
+            # The gaps of a wide table leave some inertia beyond the eigenvalues that its rows give.
+            short = values[: blank.rank].sum() < blank.total * (1 - 1e-6)
+            total = blank.total if short else float(values.sum())
+            found = rule(replace(blank, values=values[: blank.rank], total=total))
+            if found is None and short and rule is not RULES["map"]:
+                found = blank.rank
             if found is None:
                 raise DataError(
                     f"The rule {n_components!r} does not apply to this analysis. Use 'auto', or give "
@@ -108,13 +113,13 @@ def blank_scree(model: Any, layout: Layout, moments: Moments, triplet: Triplet, 
     if analyses_class_means(model):
         rank = min(len(active), layout.sizes[0] - 1)
         whole = np.linalg.eigvalsh(triplet.isotropic(details["covariance"])).clip(0)
-        dealt = RandomClasses(max(moments.size, 2), layout.sizes[0], whole)
+        dealt = RandomClasses(max(moments.size / max(moments.gain, 1), 2), layout.sizes[0], whole)
         return Scree(none, total_inertia(triplet, None), rank, rank, dealt)
     if not triplet.is_diagonal:
         total = total_inertia(triplet, moments.between(active, active))
         return Scree(none, total, len(active), min(len(active), moments.count - 1))
     size = moments.size - (layout.sizes[0] - 1 if analyses_classes(model) else 0)
-    unrelated = _unrelated(layout, max(round(size), 2), triplet)
+    unrelated = replace(_unrelated(layout, max(round(size), 2), triplet), gain=moments.gain)
     if moments.rows.is_weighted and not moments.rows.repeats:
         unrelated = replace(unrelated, heaviest=moments.rows.heaviest / moments.weight)
     dimension, inertias = len(unrelated.inertias), unrelated.inertias

@@ -11,9 +11,12 @@ from factoscope.core.clouds import Points
 from factoscope.core.decomposition import Decomposition, decompose
 from factoscope.core.imputation import Filler, filler_of_axes, filler_of_complete
 from factoscope.core.moments import Moments
+from factoscope.core.normal_law import Law
+from factoscope.core.shrinkage import law_of_axes, law_of_covariance
 from factoscope.core.types import Floats, Integers
 from factoscope.methods.clouds import CategoryCloud, ColumnCloud
 from factoscope.methods.completion import Completion
+from factoscope.methods.expectation import shape_of
 from factoscope.tables.layout import Layout
 
 
@@ -31,6 +34,9 @@ class Fitted:
     constants: dict[int, Any]
     completion: Completion | None = None
     details: Any = None  # what one method adds of its own
+    law: Law | None = None  # of the active columns, where they had gaps
+    expects: bool = False  # whether gaps take their conditional means; in version 1 files, `completion` rules
+    row_covariance: Floats | None = None  # that of the rows to place, where it is not the one analysed
 
     @property
     def covariance(self) -> Floats | None:
@@ -84,8 +90,19 @@ class Fitted:
             shown = clouds.barycenters(self.decomposition, levels, cross, frequency)
         return CategoryCloud(index, shown, self.decomposition.kept, levels, frequency, self.moments.rows)
 
+    @cached_property
+    def law_for_new_rows(self) -> Law:
+        """A table that had no gaps paid nothing for a law, so it is made on first need."""
+        if self.law is not None:
+            return self.law
+        shape = shape_of(self.layout, self.moments.size)
+        covariance = self.covariance if self.row_covariance is None else self.row_covariance
+        if covariance is None:
+            return law_of_axes(shape, self.decomposition)
+        return law_of_covariance(shape, self.moments.mean[self.layout.active], covariance)
+
     def completion_for_new_rows(self, fills_categories: bool) -> Completion:
-        """A table that had no gaps paid nothing for imputation, so its rule is fitted on first need."""
+        """The rule for missing categories, likewise."""
         if self.completion is not None:
             return self.completion
         return Completion(self._filler, fills_categories)

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from factoscope.core.decomposition import Decomposition, decompose
-from factoscope.core.products import gram
+from factoscope.core.normal_law import Unseen
+from factoscope.core.products import gram, project
 from factoscope.core.solvers import Wanted
 from factoscope.core.table import Table
 from factoscope.core.triplet import Triplet
@@ -50,7 +51,9 @@ def analyse_group(
     if moments.crosses(columns):
         return decompose(None, moments.between(columns, columns), triplet, wanted, "covariance")[0]
     assert prepared.table is not None
-    return decompose(group_table(prepared.table, prepared.layout, columns), None, triplet, wanted, "gram")[0]
+    table = group_table(prepared.table, prepared.layout, columns)
+    unseen = None if prepared.unseen is None else prepared.unseen.select(columns)
+    return decompose(table, None, triplet, wanted, "gram", unseen=unseen)[0]
 
 
 def link_groups(prepared: Prepared, members: list[Group]) -> Groups:
@@ -74,5 +77,19 @@ def link_groups(prepared: Prepared, members: list[Group]) -> Groups:
             ]
         )
         lg = products @ products.T
+        if prepared.unseen is not None:
+            lg += _unseen_links(prepared.table, prepared.layout, prepared.unseen, members)
     firsts = np.array([group.own.eigenvalues[0] for group in members])
     return Groups(tuple(members), lg / np.outer(firsts, firsts))
+
+
+def _unseen_links(table: Table, layout: Layout, unseen: Unseen, members: list[Group]) -> Floats:
+    """What the gaps add to Lg. The shared part acts as a few more rows; the own part stays in its group."""
+    products, own = [], []
+    for group in members:
+        part, triplet = unseen.select(group.columns), group.own.triplet
+        weighted, diagonal = part.shared * triplet.root[:, None] ** 2, part.own * triplet.root**2
+        with_rows = project(group_table(table, layout, group.columns), triplet, weighted)
+        products.append(np.append(with_rows * np.sqrt(2 * table.shares)[:, None], part.shared.T @ weighted))
+        own.append(diagonal @ (2 * triplet.inertias - diagonal))
+    return np.array(products) @ np.array(products).T + np.diag(own)

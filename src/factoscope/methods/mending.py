@@ -6,14 +6,15 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from factoscope.core.imputation import MOST_STEPS, Filler
+from factoscope.core.imputation import MOST_STEPS
 from factoscope.core.moments import NOTHING
-from factoscope.core.numbers import ALL, Array
+from factoscope.core.normal_law import Holes
 from factoscope.core.table import Table
 from factoscope.core.types import Flags, Floats
 from factoscope.errors import DataError
 from factoscope.messages import listed, say
 from factoscope.methods.completion import Completion, fit_completion
+from factoscope.methods.expectation import Gappy
 from factoscope.methods.policy import Policy
 from factoscope.methods.settling import Settled, settle
 from factoscope.tables.gaps import Survey, complete_rows, survey
@@ -26,8 +27,9 @@ from factoscope.tables.tally import Tally
 class Mended:
     settled: Settled
     completion: Completion | None
-    tables: Source[Table]  # in the settled layout, with no gap
+    tables: Source[Table]  # in the settled layout
     labels: pd.Index | None
+    gappy: Gappy | None = None  # where the tables' numbers still have gaps
 
 
 def has_gaps(tally: Tally, policy: Policy) -> bool:
@@ -63,7 +65,10 @@ def drop_incomplete(columns: Flags, part: Part) -> Part:
 
 
 def mend(parts: Source[Part], layout: Layout, policy: Policy, single: Flags, always: bool) -> Mended:
-    """Refuse, drop or impute. With `always`, an imputation is fitted even on a complete table."""
+    """Refuse or drop gaps, or impute those of categories.
+
+    With `always`, numbers are imputed too, by a rule that is fitted even on a complete table.
+    """
     found = parts.fold(partial(survey, layout), Survey.merged)
     active, notes = active_flags(layout), list[str]()
     if policy.missing == "error":
@@ -91,21 +96,25 @@ def mend(parts: Source[Part], layout: Layout, policy: Policy, single: Flags, alw
     counts = found.counts[kept]
     imputed = active[kept] & (counts > 0)
     imputed[len(settled.numbers) :] &= policy.missing_categories == "impute"
-    completion = None
-    if imputed.any() or always:
+    completion, split = None, len(settled.numbers)
+    if always or imputed[split:].any():
         completion = _fit_completion(tables, settled, found, kept[imputed], policy)
+        imputed[:split] &= always
         notes += _imputation_notes(final, counts, imputed, completion)
-    extra = slice(len(final.numeric), len(final.numbers))
-    if counts[extra].any():
-        names = listed(final.names(final.extra_numeric[counts[extra] > 0]))
-        notes.append(
-            say(
-                "Missing values of supplementary columns count as the column's mean in: {names}.", names=names
-            )
+        tables = tables.map(completion.complete if always else partial(_with_levels, final, completion))
+    gappy = None
+    if counts[:split].any() and not always:
+        observed = (found.seen / (found.seen + found.lost))[settled.numbers]
+        gappy = Gappy(
+            final,
+            tables,
+            settled.moments,
+            counts[:split],
+            observed,
+            policy.has_classes and bool(len(final.variables)),
         )
-    tables = tables.map(partial(_completed, final, completion, means[settled.numbers]))
     labels = None if parts.whole is None else parts.whole.labels
-    return Mended(replace(settled, notes=[*settled.notes, *notes]), completion, tables, labels)
+    return Mended(replace(settled, notes=[*settled.notes, *notes]), completion, tables, labels, gappy)
 
 
 def _count_rows(part: Part) -> int:
@@ -113,7 +122,7 @@ def _count_rows(part: Part) -> int:
 
 
 def _tally_with_means(layout: Layout, means: Floats, part: Part) -> Tally:
-    return Tally.of(layout, NOTHING, replace(part, table=Filler.of_means(means).fill(part.table)))
+    return Tally.of(layout, NOTHING, replace(part, table=Holes.of(means, part.table).table))
 
 
 def _fit_completion(
@@ -160,15 +169,8 @@ def _imputation_notes(
     return notes
 
 
-def _completed(layout: Layout, completion: Completion | None, means: Floats, table: Table) -> Table:
-    """Active gaps filled by the completion, and supplementary ones by their means."""
-    n_numeric, split = len(layout.numeric), len(layout.categorical)
-    if completion is None:
-        return Filler.of_means(means).fill(table)
-    active = completion.complete(layout.active_part(table))
-    numbers = active.numbers
-    if len(layout.extra_numeric):
-        extra = Filler.of_means(means[n_numeric:]).fill(table.select(layout.spans[1], slice(0)))
-        numbers = Array(np.hstack([numbers.read(ALL, ALL), extra.numbers.read(ALL, ALL)]))
-    codes = active.indicators.codes + table.indicators.codes[split:]
-    return Table(numbers, replace(table.indicators, codes=codes), table.weights, table.repeats)
+def _with_levels(layout: Layout, completion: Completion, table: Table) -> Table:
+    """The active variables' gaps at their likeliest levels."""
+    active = completion.complete(layout.active_part(table)).indicators
+    codes = active.codes + table.indicators.codes[len(layout.categorical) :]
+    return replace(table, indicators=replace(table.indicators, codes=codes))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from factoscope.core.normal_law import conditional_means
 from factoscope.core.table import Table
 from factoscope.core.types import Flags, Floats
 from factoscope.errors import DataError, warn
@@ -26,6 +27,7 @@ class Placed:
     labels: pd.Index
     table: Table  # the active columns, with their gaps filled
     kept: Flags | None = None
+    gappy: Table | None = None  # `table` as it was, if gaps were filled
 
 
 def layout_for(frame: Frame, declared: Layout, layout: Layout, owner: str) -> Layout:
@@ -91,7 +93,15 @@ def place(fitted: Fitted, policy: Policy, layout: Layout, part: Part, with_norms
     if names := layout.names(layout.variables[unplaced & (found.counts[table.n_numbers :] > 0)]):
         warn([say("Missing categories of new rows have no pull in: {names}.", names=listed(names))])
     if count := int(found.counts[: None if fills_categories else table.n_numbers].sum()):
-        table = fitted.completion_for_new_rows(fills_categories).complete(table)
-        values = fitted.decomposition.coordinates(table, with_norms)
+        filled = _filled(fitted, table, fills_categories)
         warn([say("Missing values of new rows were imputed: {count:,}.", count=count)])
+        return Placed(fitted.decomposition.coordinates(filled, with_norms), part.labels, filled, gappy=table)
     return Placed(values, part.labels, table)
+
+
+def _filled(fitted: Fitted, table: Table, fills_categories: bool) -> Table:
+    if not fitted.expects:
+        return fitted.completion_for_new_rows(fills_categories).complete(table)
+    if fills_categories and any(codes.min(initial=0) < 0 for codes in table.indicators.codes):
+        table = replace(table, indicators=fitted.completion_for_new_rows(True).complete(table).indicators)
+    return conditional_means(fitted.law_for_new_rows, table) if table.n_numbers else table

@@ -21,6 +21,7 @@ class Policy:
     keeps_constants: bool = False
     crosses_levels: bool = True  # the active levels' covariances are needed, whatever the solver
     crosses_extras: bool = False  # so are those among the supplementary columns
+    has_classes: bool = False  # the supplementary variable is analysed, and so helps to predict the gaps
 
     def __post_init__(self) -> None:
         require_choice("missing", self.missing, ("impute", "error", "drop"))

@@ -8,13 +8,15 @@ import numpy as np
 import pandas as pd
 
 from factoscope.core.moments import EVERYTHING, Crossing, Moments, summarise
+from factoscope.core.normal_law import Law, Unseen
 from factoscope.core.numbers import ALL
 from factoscope.core.solvers import LARGEST_SQUARE, Wanted, choose_solver
 from factoscope.core.table import Table
 from factoscope.core.types import Flags, Floats
 from factoscope.errors import DataError
 from factoscope.methods.completion import Completion
-from factoscope.methods.mending import has_gaps, mend
+from factoscope.methods.expectation import Modelled, expect, expectation_notes, fit_law
+from factoscope.methods.mending import Mended, has_gaps, mend
 from factoscope.methods.policy import Policy
 from factoscope.methods.settling import Settled, refuse_identifiers, require_rows, settle
 from factoscope.tables.frames import Kind
@@ -38,6 +40,13 @@ class Prepared:
     labels: pd.Index | None = None
     tally: Tally | None = None  # where more rows can be added to it
     details: Any = None  # what one method adds of its own
+    modelled: Modelled | None = None  # where numbers had gaps, so that `moments` are expected ones
+    unseen: Unseen | None = None  # where active ones had: what the covariances of `table` lack
+
+    @property
+    def law(self) -> Law | None:
+        """What the active gaps were expected from."""
+        return None if self.unseen is None or self.modelled is None else self.modelled.estimate.law
 
     @classmethod
     def of(cls, declared: Layout, settled: Settled, solver: str) -> "Prepared":
@@ -53,8 +62,18 @@ class Prepared:
         crossing = Crossing(
             _run(np.isin(np.arange(table.n_numbers), crossed)), _run(np.isin(starts, crossed))
         )
-        moments = replace(summarise(table, crossing), rows=self.moments.rows)  # the sample is as large
-        return replace(self, table=table, moments=moments, tally=None)
+        if self.modelled is None:
+            again = replace(self, table=table, moments=summarise(table, crossing), tally=None)
+        else:
+            again = self.expecting(self.modelled.reweighted(weights), crossing)
+        return replace(
+            again, moments=replace(again.moments, rows=self.moments.rows)
+        )  # the sample is as large
+
+    def expecting(self, modelled: Modelled, crossing: Crossing) -> "Prepared":
+        expected = expect(modelled, crossing)
+        unseen = expected.unseen if modelled.gappy.has_active_gaps else None
+        return replace(self, moments=expected.moments, table=expected.table, modelled=modelled, unseen=unseen)
 
 
 def _run(flags: Flags) -> slice:
@@ -93,18 +112,27 @@ def prepare_parts(
         raise DataError(f"solver={policy.solver!r} needs the table in memory. Use solver='auto'.")
     tally = parts.fold(partial(Tally.of, layout, crossing_for(layout, policy, solver)), Tally.merged)
     if always_impute or has_gaps(tally, policy):
-        mended = mend(parts, layout, policy, single, always_impute)
-        crossing = crossing_for(mended.settled.layout, policy, solver)
-        return replace(
-            Prepared.of(layout, mended.settled, solver),
-            moments=mended.tables.fold(partial(summarise, crossing=crossing), Moments.merged),
-            completion=mended.completion,
-            table=mended.tables.whole,
-            labels=mended.labels,
-        )
+        return _after_mending(layout, mend(parts, layout, policy, single, always_impute), policy, solver)
     settled = settle(tally, policy, single)
     prepared = replace(Prepared.of(layout, settled, solver), tally=tally if solver == "covariance" else None)
     return prepared if whole is None else replace(prepared, table=settled.narrow(whole), labels=whole.labels)
+
+
+def _after_mending(declared: Layout, mended: Mended, policy: Policy, solver: str) -> Prepared:
+    gappy = mended.gappy
+    if gappy is not None and gappy.has_active_gaps and gappy.has_full_law:
+        solver = "covariance"  # EM forms the matrix anyway
+    crossing = crossing_for(mended.settled.layout, policy, solver)
+    prepared = replace(
+        Prepared.of(declared, mended.settled, solver), completion=mended.completion, labels=mended.labels
+    )
+    if gappy is None:
+        moments = mended.tables.fold(partial(summarise, crossing=crossing), Moments.merged)
+        return replace(prepared, moments=moments, table=mended.tables.whole)
+    modelled = fit_law(gappy)
+    return replace(
+        prepared.expecting(modelled, crossing), notes=(*prepared.notes, *expectation_notes(modelled))
+    )
 
 
 def crossing_for(layout: Layout, policy: Policy, solver: str) -> Crossing:

@@ -27,6 +27,8 @@ RECORDS = {
     "decomposition": "core.decomposition.Decomposition",
     "completion": "methods.completion.Completion",
     "filler": "core.imputation.Filler",
+    "full_law": "core.normal_law.FullLaw",
+    "factor_law": "core.normal_law.FactorLaw",
     "groups": "methods.groups.Groups",
     "group": "methods.groups.Group",
     "imputer": "methods.imputer.FittedImputer",

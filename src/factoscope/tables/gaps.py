@@ -54,14 +54,27 @@ def survey(layout: Layout, part: Part) -> Survey:
     gaps_by_variable = _category_gaps(part)
 
     def visit(rows: slice) -> tuple[Any, ...]:
-        values = np.array(table.numbers.read(rows, ALL), float)
+        values = np.asarray(table.numbers.read(rows, ALL), float)
+        with np.errstate(invalid="ignore", over="ignore"):
+            total = weights[rows] @ values
+        if len(values) and table.weights is None and not gaps_by_variable and np.isfinite(total).all():
+            none = np.zeros(len(total), int)
+            return (
+                none,
+                none * 1.0,
+                none + float(len(values)),
+                total,
+                values.min(axis=0),
+                values.max(axis=0),
+                none + table.n_rows,
+            )
         if np.isinf(values).any():
             row, column = np.argwhere(np.isinf(values))[0].tolist()
             raise _infinity(layout, part, rows.start + row, column)
         gaps = np.isnan(values)
         counted = values if table.weights is None else values[weights[rows] > 0]
         low, high = (extreme.reduce(counted, axis=0, initial=np.nan) for extreme in (np.fmin, np.fmax))
-        values[gaps] = 0
+        values = np.where(gaps, 0, values)
         if gaps_by_variable:
             gaps = np.column_stack([gaps, *(flags[rows] for flags in gaps_by_variable)])
         counts, mask = gaps.sum(axis=0), gaps.astype(float)
