@@ -64,7 +64,9 @@ def test_both_laws_give_the_textbook_conditional_moments():
         assert_close(found.variance, unseen.diagonal())
         if isinstance(law, FullLaw):
             assert_close(found.matrix(), unseen)
-        assert_close(found.times(scoring), unseen @ scoring, 0.05)
+        else:
+            common = unseen - np.diag(uniqueness * spread**2 * np.isnan(values).mean(axis=0))
+            assert_close(found.shared @ found.shared.T @ scoring, common @ scoring)
 
 
 @pytest.mark.parametrize("shape", [(1000, 8), (120, 60), (80, 300), (400, 150)])

@@ -177,7 +177,7 @@ class FactorLaw:
         return sums
 
     def unseen(self, sums: Floats, weight: float) -> Unseen:
-        """Exact on the diagonal and along the factors (Nyström's form), with no square matrix."""
+        """With no square matrix: the diagonal is exact, and the factors' part is in Nyström's form."""
         split, pushed = len(sums), sums[:, 1:] / weight
         values, vectors = np.linalg.eigh((self.loadings / self.uniqueness[:, None])[:split].T @ pushed)
         real = values > 1e-10 * values.max(initial=0)

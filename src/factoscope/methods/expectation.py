@@ -60,7 +60,8 @@ class Modelled:
 
     def reweighted(self, weights: Floats | None) -> "Modelled":
         """The same table in memory under other weights, with a law of the same form fitted again."""
-        assert (table := self.gappy.tables.whole) is not None
+        table = self.gappy.tables.whole
+        assert table is not None
         return fit_law(replace(self.gappy, tables=InMemory(replace(table, weights=weights))), self.estimate)
 
 
@@ -147,8 +148,8 @@ def expectation_notes(modelled: Modelled) -> list[str]:
     if gappy.counts[split:].any():
         notes.append(
             say(
-                "Missing values of supplementary columns were allowed for by regression on the active columns "
-                "in: {names}.",
+                "Missing values of supplementary columns were allowed for by regression on the active "
+                "columns in: {names}.",
                 names=counted(slice(split, None)),
             )
         )
