@@ -43,7 +43,7 @@ def find_measures(cells: Tile, n_active: int) -> Flags:
     if not isinstance(cells, np.ndarray):
         return is_extra & (dense(cells.min(axis=0)) < 0) if is_extra.any() else is_extra
     head = np.nan_to_num(cells[:_ROWS_EXAMINED], posinf=0, neginf=0)
-    fractions = (np.abs(head - np.rint(head)) > 1e-6).mean(axis=0)
+    fractions = (np.abs(head - np.rint(head)) > 1e-6).sum(axis=0) / max(len(head), 1)
     whole = np.count_nonzero(fractions[:n_active] == 0)
     fractional = fractions > np.where(is_extra, 0, 0.5)
     return (fractional & (whole > max(n_active / 2, 1))) | (is_extra & (head < 0).any(axis=0))
