@@ -48,7 +48,7 @@ def command(capsys, examples, tmp_path, monkeypatch):
 
     def run(*words, status=0):
         words = [
-            str(examples / word) if (examples / str(word)).is_file() and "/" not in str(word) else str(word)
+            str(examples / word) if "/" not in str(word) and (examples / str(word)).is_file() else str(word)
             for word in words
         ]
         found = main(words)

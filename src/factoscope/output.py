@@ -53,6 +53,13 @@ def check_file(path: PathLike) -> None:
         raise DataError(f"Cannot write {str(path)!r}: it is a folder. Give a file name.")
 
 
+def is_workbook(path: PathLike) -> bool:
+    suffix = Path(path).suffix.lower()
+    if suffix in (".xls", ".ods", ".csv"):
+        raise DataError(f"Tables go to a folder or to a workbook ending in .xlsx, not to {str(path)!r}.")
+    return suffix == ".xlsx"
+
+
 @contextmanager
 def _making(folder: Path) -> Iterator[None]:
     """Create a folder and its parents, and remove them again if nothing comes to be in them."""

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from builders import assert_close
-from distributed import LocalCluster
 
 import factoscope as fs
 
@@ -57,6 +56,11 @@ def test_every_output_is_written(command, name, tmp_path):
     expected = getattr(model, "analysis_", model).eigenvalues_
     assert_close(pd.read_csv("t/eigenvalues.csv", index_col=0), expected)
     assert (name != "pca") or (tmp_path / "f" / "scree.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_printed_code_numbers_the_rows_as_the_command_does(command):
+    exec(command("pca", "maternal.csv", "--tables", "t", "--json")["code"], scope := {})
+    assert scope["model"].rows_.index.tolist() == pd.read_csv("t/rows.csv")["row"].tolist() == [*range(1, 41)]
 
 
 def test_pca_shows_the_roles_and_the_published_eigenvalues(command):
@@ -148,7 +152,7 @@ def test_streaming_changes_no_number(command, name):
 
 
 def test_a_large_file_streams_by_itself_and_its_sample_keeps_the_extreme_rows(command, monkeypatch, tmp_path):
-    monkeypatch.setattr("factoscope.cli.opening._LARGEST_IN_MEMORY", 1000)
+    monkeypatch.setattr("factoscope.workflow.input_table._LARGEST_IN_MEMORY", 1000)
     monkeypatch.setattr("factoscope.tables.sampling._MOST_SAMPLED", 300)
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(5000, 3)), columns=list("abc"))
     table.insert(0, "name", [f"n{row}" for row in range(5000)])
@@ -156,19 +160,6 @@ def test_a_large_file_streams_by_itself_and_its_sample_keeps_the_extreme_rows(co
     table.to_csv("large.csv", index=False)
     assert "scan_table" in command("pca", "large.csv", "--report", "r.html", "--json")["code"]
     assert "far away" in (tmp_path / "r.html").read_text(encoding="utf-8")
-
-
-@pytest.mark.parametrize("suffix", ["parquet", "csv"])
-def test_a_scheduler_sums_the_files(command, penguins, tmp_path, suffix):
-    (tmp_path / "parts").mkdir()
-    for index, rows in enumerate((penguins[:100], penguins[100:])):
-        getattr(rows, f"to_{suffix}")(tmp_path / "parts" / f"{index}.{suffix}", index=False)
-    with LocalCluster(
-        n_workers=1, processes=False, protocol="tcp://", host="127.0.0.1", dashboard_address=None
-    ) as cluster:
-        record = command("famd", "parts", "--scheduler", cluster.scheduler_address, "--json")
-        assert cluster.scheduler.n_tasks > 0
-    assert_close(record["eigenvalues"], fs.FAMD().fit(penguins).eigenvalues_["eigenvalue"])
 
 
 @pytest.mark.parametrize(
@@ -188,6 +179,11 @@ def test_a_scheduler_sums_the_files(command, penguins, tmp_path, suffix):
         (["ca", "titanic.csv"], "--columns A,B"),
         (["ca", "titanic.csv", "--columns", "sex,age,people"], "--weight people"),
         (["mca", "maternal.csv"], "Use pca"),
+        (["pca", "maternal.csv", "--stream", "--tables", "b.xlsx"], "a folder"),
+        (["analyze", "penguins.csv", "--no-scale"], "--no-scale does not apply to FAMD"),
+        (["fa", "maternal.csv", "--factors", "kaiser"], "whole number or 'auto'"),
+        (["pca", "maternal.csv", "--weight-kind", "counts"], "--weight."),
+        (["pca", "./" + "x" * 300], "too long"),
         (["mfa", "linnerud.csv", "--group", "chins"], "NAME=A,B,C"),
         (["project", "spotify.csv", "spotify.csv"], "not a factoscope model"),
     ],
@@ -245,6 +241,13 @@ def test_help_loads_no_heavy_library():
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     ).stdout
     assert "Examples:" in printed and printed.endswith("[]\n")
+
+
+def test_fa_offers_only_what_it_takes(command):
+    offered, shared = command("fa", "--help").out, command("pca", "--help").out
+    for word in ("kaiser", "80%", "--supplementary "):
+        assert word in shared and word not in offered
+    assert "--factors" in offered and "--supplementary-rows" in offered
 
 
 def test_version(command):

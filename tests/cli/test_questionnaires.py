@@ -116,7 +116,7 @@ def test_scale_scores_are_means_of_keyed_answers(command, items, tmp_path):
 def test_a_suggested_command_keeps_the_flags(command, items, tmp_path):
     items.assign(age=np.arange(len(items)) % 50).to_csv(tmp_path / "my items.csv", index=False)
     shown = " ".join(command("analyze", "my items.csv", "--exclude", "age").out.split())
-    assert "factoscope fa 'my items.csv' --exclude age" in shown
+    assert 'factoscope fa "my items.csv" --exclude age' in shown
 
 
 @pytest.mark.parametrize("labels", [[1, 2, 3, 4], [4, 3, 2, 1], [20, 30, 40, 50]])

@@ -1,14 +1,28 @@
-"""The analysis commands. Each turns its flags into a `Request`."""
+"""The analysis commands. Each turns its flags into a procedure, and leaves the rest to the workflow."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
 from factoscope.cli.app import app
-from factoscope.cli.options import ANALYSIS, Choices, File, Language, LevelChoices, Outputs, Scale, Switch
+from factoscope.cli.options import (
+    ANALYSIS,
+    Choices,
+    File,
+    Language,
+    LevelChoices,
+    Outputs,
+    RowChoices,
+    Scale,
+    Switch,
+)
 from factoscope.cli.reading import Reading
-from factoscope.cli.request import Request
+from factoscope.errors import DataError
+
+if TYPE_CHECKING:
+    from factoscope.workflow.procedure import Procedure
 
 Scaled = Annotated[
     bool, Parameter(negative="--no-scale", group=ANALYSIS, help="Standardise the numeric columns.")
@@ -23,10 +37,59 @@ def _example(*lines: str) -> dict[str, Any]:
     return {"help_epilogue": "\n\n".join(["Examples:", *(f"factoscope {line}" for line in lines)])}
 
 
-def _run(request: Request) -> None:
-    from factoscope.cli.starting import start
+def _parameters(choices: Choices, **own: object) -> dict[str, object]:
+    """Those of the estimator. A flag that was not given leaves its default to the library."""
+    from factoscope.workflow.selections import read_count
 
-    start(request)
+    count = {} if choices.components is None else {"n_components": read_count(choices.components)}
+    return count | _weight_kind(choices) | own
+
+
+def _weight_kind(choices: Choices) -> dict[str, object]:
+    if choices.weight_kind == "auto":
+        return {}
+    if choices.weight is None:
+        raise DataError("--weight-kind says what the weights are. Name their column with --weight.")
+    return {"weight_kind": choices.weight_kind}
+
+
+def _run(
+    procedure: "Procedure",
+    file: str,
+    choices: RowChoices,
+    outputs: Outputs,
+    reading: Reading,
+    size: Scale,
+    *,
+    supplementary: Sequence[str] = (),
+    n_obs: int | None = None,
+    **summary_options: float,
+) -> None:
+    from factoscope.cli.printing import print_study
+    from factoscope.workflow.destinations import Destinations
+    from factoscope.workflow.file_analysis import analyze_file
+    from factoscope.workflow.request import Request
+    from factoscope.workflow.selections import read_cluster_count
+
+    request = Request(
+        supplementary=[*(choices.supplementary if isinstance(choices, Choices) else ()), *supplementary],
+        supplementary_rows=choices.supplementary_rows,
+        weight=choices.weight,
+        clusters=read_cluster_count(choices.clusters),
+        n_obs=n_obs,
+        scheduler=size.scheduler,
+    )
+    destinations = Destinations(
+        report=outputs.report,
+        tables=outputs.tables,
+        figures=outputs.figures,
+        figure_format=outputs.figure_format,
+        model=outputs.save,
+        language=outputs.language,
+    )
+    options = reading.options(map(str, request.set_apart))
+    study = analyze_file(procedure, file, options, request, destinations, size.stream)
+    print_study(study, destinations, outputs.json, **summary_options)
 
 
 @app.command(
@@ -43,7 +106,10 @@ def analyze(
     size: Scale = Scale(),
 ) -> None:
     """Choose PCA, MCA or FAMD from the columns, run it, and say why."""
-    _run(Request("analyze", file, choices, outputs, reading, size, {"scale": scale}))
+    from factoscope.workflow.method_choice import Automatic
+
+    given = _parameters(choices, missing=choices.missing, **({} if scale else {"scale": False}))
+    _run(Automatic(given), file, choices, outputs, reading, size)
 
 
 @app.command(
@@ -64,7 +130,10 @@ def pca(
     size: Scale = Scale(),
 ) -> None:
     """Principal component analysis of the numeric columns. Categories are supplementary."""
-    _run(Request("pca", file, choices, outputs, reading, size, {"scale": scale}, n_obs=n_obs))
+    from factoscope.workflow.procedures.pca_procedure import PCAProcedure
+
+    given = _parameters(choices, missing=choices.missing, scale=scale)
+    _run(PCAProcedure(given), file, choices, outputs, reading, size, n_obs=n_obs)
 
 
 @app.command(sort_key=2, **_example("ca counts.csv --figures figures", "ca survey.csv --columns region,vote"))
@@ -72,13 +141,24 @@ def ca(
     file: File,
     /,
     *,
+    supplementary_measures: Repeated = None,
     choices: Choices = Choices(),
     outputs: Outputs = Outputs(),
     reading: Reading = Reading(),
     size: Scale = Scale(),
 ) -> None:
-    """Correspondence analysis of a table of counts, or of two categorical columns."""
-    _run(Request("ca", file, choices, outputs, reading, size))
+    """Correspondence analysis of a table of counts, or of two categorical columns.
+
+    Parameters
+    ----------
+    supplementary_measures
+        Measurements of the rows, to correlate with the axes. By default, the columns that cannot be counts.
+    """
+    from factoscope.workflow.procedures.ca_procedure import CAProcedure
+
+    given = _parameters(choices, keep_totals=reading.keep_totals)
+    measures = supplementary_measures or ()
+    _run(CAProcedure(given, measures), file, choices, outputs, reading, size, supplementary=measures)
 
 
 @app.command(
@@ -102,7 +182,10 @@ def mca(
     passive
         A level that shapes no axis, as COLUMN=LEVEL. Repeat for more.
     """
-    _run(Request("mca", file, choices, outputs, reading, size, vars(levels), passive=passive or []))
+    from factoscope.workflow.procedures.mca_procedure import MCAProcedure
+
+    given = _parameters(choices, missing=choices.missing, **vars(levels))
+    _run(MCAProcedure(given, passive or ()), file, choices, outputs, reading, size)
 
 
 @app.command(sort_key=4, **_example("famd customers.xlsx --categorical postcode --report customers.html"))
@@ -117,7 +200,10 @@ def famd(
     size: Scale = Scale(),
 ) -> None:
     """Factor analysis of mixed data: numbers and categories together."""
-    _run(Request("famd", file, choices, outputs, reading, size, vars(levels)))
+    from factoscope.workflow.procedures.famd_procedure import FAMDProcedure
+
+    given = _parameters(choices, missing=choices.missing, **vars(levels))
+    _run(FAMDProcedure(given), file, choices, outputs, reading, size)
 
 
 @app.command(sort_key=5, **_example("mfa wines.csv --group nose=fruit,spice --group palate=acidity..balance"))
@@ -146,9 +232,11 @@ def mfa(
     unscaled_groups
         Groups whose columns share a unit, and are not standardised.
     """
-    parameters = vars(levels) | {"scale": scale}
-    grouping = (group, supplementary_groups or [], unscaled_groups or [])
-    _run(Request("mfa", file, choices, outputs, reading, size, parameters, grouping=grouping))
+    from factoscope.workflow.procedures.mfa_procedure import MFAProcedure
+
+    given = _parameters(choices, missing=choices.missing, **vars(levels))
+    procedure = MFAProcedure(given, group, supplementary_groups or (), unscaled_groups or (), scale)
+    _run(procedure, file, choices, outputs, reading, size)
 
 
 @app.command(
@@ -162,6 +250,7 @@ def fa(
     file: File,
     /,
     *,
+    factors: Annotated[str, Parameter(alias="--components", group=ANALYSIS)] = "auto",
     method: Annotated[str, Parameter(group=ANALYSIS)] = "minres",
     rotation: Annotated[str, Parameter(group=ANALYSIS)] = "oblimin",
     correlation: Annotated[str, Parameter(group=ANALYSIS)] = "pearson",
@@ -170,7 +259,7 @@ def fa(
     kmo_threshold: Annotated[float, Parameter(group=ANALYSIS)] = 0.5,
     cutoff: Annotated[float, Parameter(group=ANALYSIS)] = 0.0,
     n_obs: Observations = None,
-    choices: Choices = Choices(),
+    choices: RowChoices = RowChoices(),
     outputs: Outputs = Outputs(),
     reading: Reading = Reading(),
     size: Scale = Scale(),
@@ -179,6 +268,8 @@ def fa(
 
     Parameters
     ----------
+    factors
+        How many factors: a number, or 'auto'.
     method
         The extraction: minres, ml, paf or principal.
     rotation
@@ -194,23 +285,20 @@ def fa(
     cutoff
         Hide smaller loadings in the summary.
     """
-    turned = None if rotation.lower() == "none" else rotation
-    parameters = {"method": method, "rotation": turned, "correlation": correlation, "scores": scores}
-    pruning = kmo_threshold if prune else None
-    _run(
-        Request(
-            "fa",
-            file,
-            choices,
-            outputs,
-            reading,
-            size,
-            parameters,
-            n_obs=n_obs,
-            pruning=pruning,
-            cutoff=cutoff,
-        )
-    )
+    from factoscope.workflow.procedures.fa_procedure import FAProcedure
+
+    if not factors.isdecimal() and factors not in ("auto", "parallel"):
+        raise DataError(f"--factors takes a whole number or 'auto', not {factors!r}.")
+    given = {
+        "n_factors": int(factors) if factors.isdecimal() else None,
+        "method": method,
+        "rotation": None if rotation.lower() == "none" else rotation,
+        "correlation": correlation,
+        "scores": scores,
+        "missing": "pairwise" if choices.missing == "impute" else choices.missing,
+    }
+    procedure = FAProcedure(given, kmo_threshold if prune else None)
+    _run(procedure, file, choices, outputs, reading, size, n_obs=n_obs, cutoff=cutoff)
 
 
 @app.command(
@@ -227,7 +315,7 @@ def project(
     json: Switch = False,
     language: Language = "en",
     reading: Reading = Reading(),
-    size: Scale = Scale(),
+    stream: Annotated[bool | None, Parameter(negative="--no-stream")] = None,
 ) -> None:
     """Place the rows of a file on a saved model's axes, and print their coordinates as CSV.
 
@@ -245,8 +333,13 @@ def project(
         Print one JSON object instead.
     language
         The language of the notes.
+    stream
+        Read block by block. By default, files of more than 1 GB are.
     """
-    from factoscope.cli.projecting import run
+    from factoscope.cli.printing import print_projection
+    from factoscope.workflow.destinations import Destinations
+    from factoscope.workflow.projection import project_file
 
-    outputs = Outputs(tables=tables, json=json, language=language)
-    run(model, Request("project", file, Choices(), outputs, reading, size), output, unknown)
+    destinations = Destinations(tables=tables, coordinates=output, language=language)
+    with project_file(model, file, reading.options, destinations, stream, unknown) as projection:
+        print_projection(projection, destinations, json)

@@ -6,9 +6,10 @@ from typing import Annotated, Literal
 
 from cyclopts import Group, Parameter
 
+from factoscope.aliases import Language, Missing, MissingCategories
+
 Names = Annotated[list[str], Parameter(show_default=False)]
 Switch = Annotated[bool, Parameter(show_default=False)]
-Language = Literal["en", "fr"]
 File = Annotated[
     str,
     Parameter(
@@ -24,18 +25,14 @@ ANALYSIS = Group("Analysis", sort_key=1)
 
 @Parameter(name="*", group=ANALYSIS)
 @dataclass(frozen=True, kw_only=True)
-class Choices:
-    """What to analyse, and how far."""
+class RowChoices:
+    """What every analysis takes."""
 
-    components: Annotated[str | None, Parameter(alias="--factors")] = None
-    """How many to keep: a number, a share such as 80%, 'all', 'auto', or a rule such as kaiser."""
-    supplementary: Names = field(default_factory=list)
-    """Columns to place on the axes without letting them shape the axes."""
     supplementary_rows: Names = field(default_factory=list)
-    """Rows to place in the same way: by label, or else by number from 1, as in 3,15-18."""
+    """Rows that are placed but shape nothing: by label, or else by number from 1, as in 3,15-18."""
     weight: str | None = None
     """The column that holds each row's weight."""
-    missing: Literal["impute", "error", "drop"] = "impute"
+    missing: Missing = "impute"
     """What to do about missing values. Factor analysis takes them pairwise rather than imputing them."""
     clusters: str | None = None
     """Cluster the rows on the axes: 'auto', or a number of clusters."""
@@ -43,11 +40,24 @@ class Choices:
 
 @Parameter(name="*", group=ANALYSIS)
 @dataclass(frozen=True, kw_only=True)
+class Choices(RowChoices):
+    """What the analyses with axes take too."""
+
+    weight_kind: Literal["auto", "counts", "sampling"] = "auto"
+    """Whether the weights count repeated rows, as in a frequency table, or are sampling weights."""
+    components: Annotated[str | None, Parameter(alias="--factors")] = None
+    """How many to keep: a number, a share such as 80%, 'all', 'auto', or a rule such as kaiser."""
+    supplementary: Names = field(default_factory=list)
+    """Columns to place on the axes without letting them shape the axes."""
+
+
+@Parameter(name="*", group=ANALYSIS)
+@dataclass(frozen=True, kw_only=True)
 class LevelChoices:
     """How to treat the levels of categorical columns."""
 
-    missing_categories: Literal["level", "passive", "impute"] = "level"
-    """A missing answer is a level of its own, a level that shapes no axis, or is imputed."""
+    missing_categories: MissingCategories = "passive"
+    """A missing answer is a level that shapes no axis, a level like any other, or is imputed."""
     pool_rare: Annotated[float, Parameter(show_default=False)] = 0.0
     """Pool the levels held by less than this share of the rows, or by fewer than this count."""
 

@@ -1,6 +1,5 @@
 """The flags that say how to read a file, shared by every command."""
 
-import shlex
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import Annotated, Any
@@ -66,19 +65,6 @@ class Reading:
         if given.pop("no_label", False):
             given["label"] = False
         return given
-
-    def typed(self, file: str) -> str:
-        """The file and these flags, as they would be typed again.
-
-        >>> print(Reading(exclude=["age"], header=False).typed("my survey.csv"))
-        'my survey.csv' --exclude age --no-header
-        """
-        words = [file]
-        for name, value in self._given().items():
-            flag = f"--{'no-' * (value is False)}{name.replace('_', '-')}"
-            for each in value if isinstance(value, list) else [value]:
-                words += [flag] if isinstance(each, bool) else [flag, str(each)]
-        return shlex.join(words)
 
     def _given(self) -> dict[str, Any]:
         untouched = asdict(Reading())

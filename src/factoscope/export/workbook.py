@@ -13,7 +13,7 @@ import pandas as pd
 from factoscope.errors import DataError
 from factoscope.export.cells import flat_table, write_csv
 from factoscope.export.results import result_tables
-from factoscope.output import OutputFolder, PathLike, replacing
+from factoscope.output import OutputFolder, PathLike, is_workbook, replacing
 
 if TYPE_CHECKING:
     from xlsxwriter import Workbook
@@ -61,13 +61,6 @@ def write_all(
                 for number, block in enumerate(own):
                     write_csv(block, stream, header=number == 0)
     return [Path(path) / name for name in blocks]
-
-
-def is_workbook(path: PathLike) -> bool:
-    suffix = Path(path).suffix.lower()
-    if suffix in (".xls", ".ods", ".csv"):
-        raise DataError(f"Tables go to a folder or to a workbook ending in .xlsx, not to {str(path)!r}.")
-    return suffix == ".xlsx"
 
 
 def _write_workbook(tables: Mapping[str, pd.DataFrame], path: Path) -> None:

@@ -23,11 +23,10 @@ def constructor(model: Any) -> str:
     return call(f"fs.{type(model).__name__}", **changed)
 
 
-def fit_lines(model: Any, left_out: list[Any], weights: str | None) -> list[str]:
+def fit_lines(model: Any, weights: str | None) -> list[str]:
     """The lines that fit `model` on the table `df`. `weights` is code."""
-    lines = [f"df = {call('df.drop', columns=left_out)}"] if left_out else []
     fit = "fit(df)" if weights is None else f"fit(df, sample_weight={weights})"
-    return [*lines, f"model = {constructor(model)}.{fit}", "print(model.summary())"]
+    return [f"model = {constructor(model)}.{fit}", "print(model.summary())"]
 
 
 def _literal(value: Any) -> str:

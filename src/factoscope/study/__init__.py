@@ -1,5 +1,6 @@
-"""From a table to a finished analysis: each column's role, the method, and the code that repeats it."""
+"""The released home of `analyze` and `Study`."""
 
-from factoscope.study.automatic import Study, analyze
+from factoscope.workflow.frame_analysis import analyze
+from factoscope.workflow.study import Study
 
 __all__ = ["Study", "analyze"]

@@ -1,17 +1,18 @@
 """What users type to pick rows, levels, groups and counts."""
 
 import re
-from typing import Any
+from collections.abc import Hashable, Sequence
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
+from factoscope.aliases import Label
 from factoscope.errors import DataError
 from factoscope.tables.files import match_columns
-from factoscope.tables.frames import plain_levels
 
 
-def read_count(text: str) -> Any:
+def read_count(text: str) -> int | float | str | None:
     """A number where it is one, None for 'all', and otherwise the name of a rule."""
     if text.lower() == "all":
         return None
@@ -23,7 +24,15 @@ def read_count(text: str) -> Any:
     return text
 
 
-def read_rows(wanted: list[str], labels: pd.Index, is_labelled: bool) -> np.ndarray:
+def read_cluster_count(text: str | None) -> int | Literal["auto"] | None:
+    if text is None or text == "auto":
+        return None if text is None else "auto"
+    if not (text.isdecimal() and int(text) > 0):
+        raise DataError(f"--clusters takes 'auto' or a whole number from 1, not {text!r}.")
+    return int(text)
+
+
+def read_rows(wanted: Sequence[str], labels: pd.Index, is_labelled: bool) -> np.ndarray:
     """Flags for the rows named by label, or by number from 1 where no label reads so."""
     texts = labels.astype(str) if is_labelled else pd.Index([], dtype=str)
     flags, known = np.zeros(len(labels), bool), set(texts)
@@ -46,9 +55,9 @@ def read_rows(wanted: list[str], labels: pd.Index, is_labelled: bool) -> np.ndar
     return flags
 
 
-def read_groups(definitions: list[str], columns: list[str]) -> dict[str, list[str]]:
+def read_groups(definitions: Sequence[str], columns: list[Label]) -> dict[str, list[Label]]:
     """NAME=A,B,C, where FIRST..LAST stands for a run of columns."""
-    groups: dict[str, list[str]] = {}
+    groups: dict[str, list[Label]] = {}
     for definition in definitions:
         name, equals, members = definition.partition("=")
         if not (name and equals and members) or name in groups:
@@ -65,8 +74,10 @@ def read_groups(definitions: list[str], columns: list[str]) -> dict[str, list[st
     return groups
 
 
-def read_levels(definitions: list[str], sample: pd.DataFrame) -> list[tuple[str, Any]]:
+def read_levels(definitions: Sequence[str], sample: pd.DataFrame) -> list[tuple[Label, Hashable]]:
     """COLUMN=LEVEL, with the level as the table holds it."""
+    from factoscope.tables.frames import plain_levels
+
     pairs = []
     for definition in definitions:
         column, equals, typed = definition.partition("=")

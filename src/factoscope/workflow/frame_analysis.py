@@ -1,0 +1,61 @@
+"""`analyze`: the analysis of a table in memory."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from factoscope.aliases import ColumnList, Label, TableLike, Weights
+from factoscope.core.row_count import WeightKindOption
+from factoscope.errors import warn
+from factoscope.workflow.input_table import open_in_memory
+from factoscope.workflow.method_choice import Automatic
+from factoscope.workflow.request import Request
+from factoscope.workflow.steps import run_steps
+from factoscope.workflow.study import Study
+
+
+def analyze(
+    data: TableLike,
+    *,
+    supplementary: ColumnList = (),
+    sample_weight: Weights = None,
+    weight_kind: WeightKindOption = "auto",
+    categorical: ColumnList = None,
+    numeric: ColumnList = None,
+    **options: Any,
+) -> Study:
+    """Work out each column's role, choose PCA, MCA or FAMD, fit it, and recommend a number of dimensions.
+
+    Identifiers, dates and free text are left out. A correlation matrix is refused, and so is a value such as
+    999 that looks like a code for a gap.
+
+    Parameters
+    ----------
+    supplementary : columns to place on the axes without letting them shape the axes.
+    sample_weight : the name of a column, or one weight for each row.
+    weight_kind : whether the weights are "counts" of repeated rows or "sampling" weights, as in `PCA`.
+    categorical, numeric : columns to take as such, whatever they look like.
+    options : parameters of the estimator, such as `n_components`.
+
+    Examples
+    --------
+    >>> import factoscope as fs
+    >>> study = fs.analyze(fs.read_table("examples/penguins.csv"))
+    >>> study.method, study.recommended
+    ('famd', 3)
+    """
+    kinds = {"categorical": _columns(categorical), "numeric": _columns(numeric)}
+    table = open_in_memory(data, **kinds)
+    column, values = (sample_weight, None) if isinstance(sample_weight, str) else (None, sample_weight)
+    request = Request(supplementary=_columns(supplementary), weight=column, row_weights=values)
+    given = (
+        options | {"weight_kind": weight_kind} | {name: columns for name, columns in kinds.items() if columns}
+    )
+    study = run_steps(Automatic(given), table, request).study
+    warn(study.table_notes)
+    return study
+
+
+def _columns(names: ColumnList) -> list[Label]:
+    if names is None:
+        return []
+    return list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]

@@ -1,0 +1,1 @@
+"""One file a method: which columns it takes, and what its options become. See `Procedure`."""

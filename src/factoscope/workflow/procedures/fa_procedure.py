@@ -1,0 +1,98 @@
+"""Factor analysis takes numbers and ordered answers, and may first drop the items that share too little."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+import factoscope as fs
+from factoscope.aliases import Label
+from factoscope.errors import DataError
+from factoscope.messages import listed, say
+from factoscope.summary import Listing, Part
+from factoscope.workflow.column_roles import Candidates, Roles, Selection
+from factoscope.workflow.input_table import InputTable
+from factoscope.workflow.procedure import Design, Parameters, Procedure
+from factoscope.workflow.request import Request
+
+_MOST_ANSWERS = 11
+
+
+@dataclass(frozen=True)
+class FAProcedure(Procedure):
+    name, estimator = "fa", "FactorAnalysis"
+    matrix_command = "fa"
+    tables_need_data = True
+
+    least_kmo: float | None = None  # items under it are dropped, the lowest first
+
+    def select(self, candidates: Candidates, request: Request) -> Selection:
+        items = _items(candidates.table.rows, candidates.numbers, candidates.categories)
+        return Selection(items, places_others=False)
+
+    def parameters(self, table: InputTable, roles: Roles) -> Parameters:
+        return self.given
+
+    def refine(self, design: Design) -> Design:
+        if self.least_kmo is None:
+            return design
+        shared = {name: self.given[name] for name in ("missing", "weight_kind") if name in self.given}
+        matrix = design.matrix or fs.correlate(
+            design.table.data, self.given["correlation"], sample_weight=design.weights, smooth=False, **shared
+        )
+        found = fs.prune_by_kmo(matrix, self.least_kmo)
+        titles = [say("dropped"), say("items"), "KMO", say("lowest"), say("its KMO")]
+        steps = found.steps.set_axis(pd.Index(titles, object), axis=1)
+        verdict = say(
+            "Dropped for a KMO under {threshold:g}: {names}.",
+            threshold=self.least_kmo,
+            names=listed(found.dropped) or "–",
+        )
+        roles = replace(
+            design.roles,
+            active=[name for name in design.roles.active if name not in found.dropped],
+            left_out=design.roles.left_out | dict.fromkeys(found.dropped, say("low KMO")),
+        )
+        preamble: list[Part] = [Listing(say("Pruning by KMO"), steps, decimals=2, most_rows=100), verdict]
+        design = replace(design, roles=roles, preamble=preamble)
+        if design.matrix is None:
+            return replace(design, table=design.table.without(found.dropped))
+        line = f"df = fs.prune_by_kmo(df, {self.least_kmo}).correlation"
+        return replace(design, matrix=found.correlation, code=[*design.code, line])
+
+
+def _items(rows: pd.DataFrame, numbers: list[Label], categories: list[Label]) -> list[Label]:
+    """Numbers, and answers on an ordered scale. A scale that few columns use more likely holds a fact."""
+    steps = {name: len(rows[name].cat.categories) for name in categories if _is_ordered(rows[name])}
+    uses = Counter(steps.values())
+    usual = uses + Counter(rows[name].head(1000).nunique() for name in numbers if steps)
+    scales = {count for count in uses if uses[count] >= 4 or usual[count] == max(usual.values())}
+    # An SPSS item lacks the highest steps if nobody chose them.
+    answers = {level for name in steps if steps[name] in scales for level in rows[name].cat.categories}
+    active = numbers + [name for name in steps if answers.issuperset(rows[name].cat.categories)]
+    _refuse_unordered_items(rows, [name for name in categories if name not in steps], active)
+    return active
+
+
+def _refuse_unordered_items(rows: pd.DataFrame, categories: list[Label], active: list[Label]) -> None:
+    """Leaving them out is right for a few yes-or-no facts, and wrong for the questionnaire itself."""
+    loose = _worded_items(rows, categories)
+    if len(loose) >= 2 and 2 * len(loose) > len(active):
+        answers = sorted({str(answer) for name in loose for answer in rows[name].dropna().unique()})
+        raise DataError(
+            f"{listed(loose)} hold answers in words, whose order is not known: {listed(answers, 12)}. List "
+            "them from lowest to highest, as in --answers never,sometimes,often, and any that are off the "
+            "scale in --missing-values. Or leave those columns out with --exclude."
+        )
+
+
+def _worded_items(rows: pd.DataFrame, categories: list[Label]) -> list[Label]:
+    """The categorical columns that share their answers with another, as the items of a scale do."""
+    answers = {name: set(rows[name].dropna().unique()) for name in categories}
+    answers = {name: own for name, own in answers.items() if len(own) <= _MOST_ANSWERS}
+    uses = Counter(answer for own in answers.values() for answer in own)
+    return [name for name, own in answers.items() if sum(uses[answer] > 1 for answer in own) >= 2]
+
+
+def _is_ordered(column: pd.Series) -> bool:
+    return isinstance(column.dtype, pd.CategoricalDtype) and bool(column.dtype.ordered)

@@ -1,0 +1,43 @@
+"""MFA takes the columns of the groups that the user names."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from factoscope.aliases import Label
+from factoscope.tables.files import match_columns
+from factoscope.workflow.column_roles import Candidates, Roles, Selection
+from factoscope.workflow.input_table import InputTable
+from factoscope.workflow.procedure import Parameters, Procedure
+from factoscope.workflow.request import Request
+from factoscope.workflow.selections import read_groups
+
+
+@dataclass(frozen=True)
+class MFAProcedure(Procedure):
+    name, estimator = "mfa", "MFA"
+
+    groups: Sequence[str] = ()  # as NAME=A,B,C
+    supplementary_groups: Sequence[str] = ()
+    unscaled_groups: Sequence[str] = ()
+    scale: bool = True
+
+    def select(self, candidates: Candidates, request: Request) -> Selection:
+        groups, apart = self._groups(candidates.table), candidates.table.match(request.set_apart)
+        passive = match_columns(self.supplementary_groups, groups, what="group")
+        grouped = [column for name in groups if name not in passive for column in groups[name]]
+        return Selection([column for column in grouped if column not in apart])
+
+    def parameters(self, table: InputTable, roles: Roles) -> Parameters:
+        groups = self._groups(table)
+        passive = match_columns(self.supplementary_groups, groups, what="group")
+        unscaled = match_columns(self.unscaled_groups, groups, what="group")
+        return {
+            **super().parameters(table, roles),
+            "groups": groups,
+            "supplementary_groups": passive or None,
+            "scale": self.scale and (dict.fromkeys(unscaled, False) or True),
+        }
+
+    def _groups(self, table: InputTable) -> dict[str, list[Label]]:
+        groups = read_groups(self.groups, list(table.kinds))
+        return {name: [each for each in groups[name] if table.kinds[each] != "empty"] for name in groups}

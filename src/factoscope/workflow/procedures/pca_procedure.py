@@ -1,0 +1,7 @@
+"""PCA takes the numbers, or a correlation matrix."""
+
+from factoscope.workflow.procedure import Procedure
+
+
+class PCAProcedure(Procedure):
+    name, estimator = "pca", "PCA"

@@ -1,0 +1,27 @@
+"""What the user asked for, whatever the method."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from numpy.typing import ArrayLike
+
+from factoscope.aliases import Label
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """Columns and rows are named as they were typed."""
+
+    supplementary: Sequence[Label] = ()
+    supplementary_rows: Sequence[str] = ()
+    weight: str | None = None  # the column that holds the weights
+    row_weights: ArrayLike | None = None  # or else one weight for each row
+    clusters: int | Literal["auto"] | None = None
+    n_obs: int | None = None  # the table is a correlation matrix, from this many rows
+    scheduler: str | None = None
+
+    @property
+    def set_apart(self) -> list[Label]:
+        """The columns that were given a role other than active."""
+        return [*self.supplementary, *filter(None, [self.weight])]

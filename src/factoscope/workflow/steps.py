@@ -1,0 +1,128 @@
+"""The steps of every analysis: checks on the table, roles, weights, the model, the clusters."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+import factoscope as fs
+from factoscope.errors import DataError
+from factoscope.messages import say
+from factoscope.report.code import fit_lines
+from factoscope.tables.sampling import sample_rows
+from factoscope.tables.sources import open_source
+from factoscope.workflow.column_roles import Candidates, Roles, assign_roles
+from factoscope.workflow.input_table import InputTable
+from factoscope.workflow.procedure import Design, Procedure
+from factoscope.workflow.request import Request
+from factoscope.workflow.scheduler import on_scheduler
+from factoscope.workflow.selections import read_rows
+from factoscope.workflow.study import Model, Study
+from factoscope.workflow.table_checks import TABLE_CHECKS, refuse_missing_codes
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A study, which keeps no data, beside what it was made from."""
+
+    study: Study
+    procedure: Procedure
+    design: Design
+    clustered: pd.DataFrame | None  # the sample that was clustered, if not all the rows were
+
+
+def run_steps(procedure: Procedure, table: InputTable, request: Request) -> Outcome:
+    for check in TABLE_CHECKS:
+        table = check(table, request, procedure)
+    choice = procedure.choose(table, request)
+    procedure, request = choice.procedure, choice.request
+    table = procedure.adapt(table, request)
+
+    candidates = Candidates.of(table, request)
+    roles = assign_roles(candidates, procedure.select(candidates, request), request)
+    if procedure.refuses_missing_codes:
+        refuse_missing_codes(table, roles)
+
+    model = procedure.build(procedure.parameters(table, roles))
+    design = procedure.refine(_design(table.without(list(roles.left_out)), roles, request))
+    _fit(model, design, request.scheduler)
+    roles = procedure.fitted_roles(model, design.roles)
+
+    notes = [*design.table.notes, *roles.notes]
+    clusters, sample = None, None
+    if request.clusters:
+        if design.table.scan is not None and not procedure.gathers_rows:
+            sample = streamed_sample(design.table, model, extremes=False)
+            notes.append(
+                say("The clusters were found on a random sample of {count:,} rows.", count=len(sample))
+            )
+        rows = design.table.data if sample is None else sample
+        clusters = fs.HCPC.from_fitted(model, rows, design.weights, n_clusters=request.clusters)
+
+    code = _code(model, design, request)
+    study = Study(
+        procedure.name,
+        model,
+        roles,
+        code,
+        choice.reason,
+        choice.advice,
+        notes,
+        clusters,
+        design.preamble,
+    )
+    return Outcome(study, procedure, design, sample)
+
+
+def streamed_sample(table: InputTable, model: Model, extremes: bool) -> pd.DataFrame:
+    """Rows drawn at random, and perhaps the most extreme ones, which a figure should not miss."""
+    sample = sample_rows(table.scan, model.transform)
+    rows = sample.rows if table.label else sample.rows.set_axis(sample.rows.index + 1)
+    return rows if extremes else rows[sample.drawn]
+
+
+def _design(table: InputTable, roles: Roles, request: Request) -> Design:
+    design = _weighed(table, roles, request)
+    if request.n_obs is None:
+        return design
+    if request.clusters:
+        raise DataError("A correlation matrix has no rows to cluster. Give the table of observations.")
+    matrix = fs.Correlation(table.rows, request.n_obs)
+    return replace(design, matrix=matrix, code=[f"df = fs.Correlation(df, {request.n_obs})"])
+
+
+def _weighed(table: InputTable, roles: Roles, request: Request) -> Design:
+    """A supplementary row is one that weighs nothing."""
+    if request.row_weights is not None:
+        return Design(table, roles, request.row_weights, "weights")
+    column = None if roles.weight is None else str(roles.weight)
+    if not request.supplementary_rows:
+        return Design(table, roles, column, column and repr(column))
+    if table.scan is not None:
+        raise DataError(
+            "--supplementary-rows needs the table in memory. Use --no-stream, or factoscope project."
+        )
+    flags = read_rows(request.supplementary_rows, table.rows.index, table.label is not None)
+    code = f"[row not in {set(np.flatnonzero(flags).tolist())} for row in range(len(df))]"
+    if column is None:
+        return Design(table, roles, 1.0 - flags, code)
+    # The name still tells counts from sampling weights.
+    weights = pd.Series(open_source(table.rows, column).head.weights, table.rows.index, name=column) * ~flags
+    # In the code, it is `pop` that takes the column out.
+    table = replace(table.without([column]), dropped=table.dropped)
+    return Design(table, roles, weights, f"df.pop({column!r}) * {code}")
+
+
+def _fit(model: Model, design: Design, scheduler: str | None) -> None:
+    if scheduler is None or design.matrix is not None:
+        model.fit(design.matrix or design.table.data, sample_weight=design.weights)
+        return
+    with on_scheduler(design.table, scheduler) as partitions:
+        model.fit(partitions, sample_weight=design.weights)
+
+
+def _code(model: Model, design: Design, request: Request) -> str:
+    if request.clusters:
+        model = fs.HCPC(model, None if request.clusters == "auto" else request.clusters)
+    lines = ["import factoscope as fs", *design.table.code, *design.code]
+    return "\n".join([*lines, *fit_lines(model, design.weights_code)])
