@@ -12,7 +12,8 @@ from harness import Job
 from sympy import CRootOf, Symbol
 from sympy.core.cache import clear_cache
 
-from factoscope.exact import JointLaw, Law, pca, regions, series
+from factoscope.exact import JointLaw, Law, pca
+from factoscope.exact.laws import closed_sums, polyhedra
 
 c = Symbol("c", positive=True)
 
@@ -41,7 +42,7 @@ TABLE = np.random.default_rng(0).integers(0, 20, (10, 5))
 def solve(build: Callable[[], Any]) -> int:
     clear_cache()
     CRootOf.clear_cache()
-    for function in (*vars(regions).values(), *vars(series).values()):
+    for function in (*vars(polyhedra).values(), *vars(closed_sums).values()):
         if hasattr(function, "cache_clear"):
             function.cache_clear()
     return len(build().steps())

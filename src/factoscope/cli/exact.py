@@ -65,19 +65,28 @@ def law(
     json
         Print one JSON object instead.
     """
-    from factoscope.exact import JointLaw, Steps, layout, questions, records
+    from factoscope.exact import JointLaw, Steps
+    from factoscope.exact import cell_layout as layout
+    from factoscope.exact import json_records as records
 
     if counts and solve_for:
         raise DataError("Counts have no constant to solve for. Give --counts or --solve-for, not both.")
     guess = partial(layout.law_layout, counts=counts, constant=solve_for)
     table, notes = _read(file, guess, (reading or Reading()).options(), sides=2)
     joint = JointLaw.from_counts(table) if counts else JointLaw(table, solve_for=solve_for)
-    asked = questions.Answers.of(joint, probability or [], expectation or [], law_of or [])
+    asked = {
+        "probability_of": {text: joint.probability(text) for text in probability or []},
+        "expectation_of": {text: joint.expectation(text) for text in expectation or []},
+        "law_of": {text: joint.law_of(text) for text in law_of or []},
+    }
     if json:
         _print_json(records.law_record(joint, asked), notes, language)
     else:
         steps = joint.steps()
-        print(Steps(steps.heading, [*steps.blocks, *asked.blocks()], language, format))
+        texts = [*(probability or []), *(f"E({text})" for text in expectation or [])]
+        texts += [f"law of {text}" for text in law_of or []]
+        working = [block for text in texts for block in joint.ask(text).working]
+        print(Steps(steps.heading, [*steps.blocks, *working], language, format))
     tell_notes(notes, language)
 
 
@@ -113,7 +122,9 @@ def pca(
     json
         Print one JSON object instead.
     """
-    from factoscope.exact import analysis, layout, records
+    from factoscope import exact as analysis
+    from factoscope.exact import cell_layout as layout
+    from factoscope.exact import json_records as records
     from factoscope.tables.files.names import match_columns
 
     options = (reading or Reading()).options(
@@ -136,7 +147,7 @@ def _read(
     file: Path, guess: Callable[..., tuple[bool, bool]], options: dict[str, Any], sides: int = 1
 ) -> tuple["pd.DataFrame", list[str]]:
     """The table's cells under their labels, with no totals along one side or both."""
-    from factoscope.exact import layout
+    from factoscope.exact import cell_layout as layout
     from factoscope.tables.files import read_cells
 
     if unused := options.keys() - _FOR_THE_READER - _FOR_THE_LAYOUT:
@@ -159,7 +170,7 @@ def _entries(text: str) -> list[str]:
 
 
 def _metric(text: str) -> Any:
-    from factoscope.exact import layout
+    from factoscope.exact import cell_layout as layout
 
     if text[-1].isalpha():
         return _read(Path(text), layout.data_layout, {})[0]

@@ -1,0 +1,1 @@
+"""Laws of discrete variables, and the questions that are asked of them."""

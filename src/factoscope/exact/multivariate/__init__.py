@@ -1,0 +1,1 @@
+"""PCA, correspondence analysis and classification, in fractions and radicals."""

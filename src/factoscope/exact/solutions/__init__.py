@@ -1,0 +1,1 @@
+"""Worked solutions: their blocks, and the formats in which they are written."""

@@ -1,0 +1,1 @@
+"""Text as it is written on an exercise sheet, read without ever being run."""
