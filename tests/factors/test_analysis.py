@@ -204,7 +204,7 @@ def test_bad_options_are_refused_by_name(maternal, option):
 
 def test_weights_repeat_rows_and_a_weightless_row_is_still_scored(answers):
     weights = np.arange(400) % 4
-    model = fs.FactorAnalysis(3).fit(answers.assign(w=weights), sample_weight="w")
+    model = fs.FactorAnalysis(3).fit(answers.assign(count=weights), sample_weight="count")
     repeated = fs.FactorAnalysis(3).fit(answers.loc[answers.index.repeat(weights)])
     assert_allclose(model.scores_, repeated.transform(answers), atol=1e-6)
     assert model.statistics_ == pytest.approx(repeated.statistics_, rel=1e-6)

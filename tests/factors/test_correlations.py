@@ -37,7 +37,7 @@ def test_correlations_agree_with_r(answers, binary, mixed, psych):
 def test_weights_count_as_repeated_rows(answers, mixed, method):
     table = answers if method == "polychoric" else mixed
     weights = np.arange(len(table)) % 4
-    weighted = fs.correlate(table, method, sample_weight=weights)
+    weighted = fs.correlate(table, method, sample_weight=weights, weight_kind="counts")
     repeated = fs.correlate(table.loc[table.index.repeat(weights)], method)
     assert_allclose(weighted.matrix, repeated.matrix, atol=1e-9)
     assert weighted.n_obs == repeated.n_obs

@@ -10,6 +10,7 @@ def null_eigenvalues(
     n_columns: int,
     *,
     variances: Floats | None = None,
+    reduced: bool = False,
     n_draws: int = 100,
     random_state: int | np.random.Generator | None = 0,
 ) -> Floats:
@@ -17,6 +18,7 @@ def null_eigenvalues(
 
     They are those of a correlation matrix, or, given `variances`, of a covariance matrix with that
     diagonal: what shuffling each column of a table would leave. The cost does not grow with `n_rows`.
+    With `reduced`, which needs more rows than columns, they are those of the `reduced_matrix`.
 
     >>> draws = null_eigenvalues(1_000_000, 4, n_draws=20)
     >>> draws.shape, draws.mean(axis=0).round(1)
@@ -34,8 +36,15 @@ def null_eigenvalues(
         root[above] = generator.standard_normal(np.count_nonzero(above))
         np.fill_diagonal(root, np.sqrt(generator.chisquare(degrees - np.arange(rank))))
         scaled = root * (deviations / np.linalg.norm(root, axis=0))
-        draw[:] = np.linalg.eigvalsh(scaled @ scaled.T)[::-1]
+        draw[:] = np.linalg.eigvalsh(reduced_matrix(scaled.T @ scaled) if reduced else scaled @ scaled.T)[
+            ::-1
+        ]
     return draws
+
+
+def reduced_matrix(matrix: Floats) -> Floats:
+    """With only the variance that the other columns explain on the diagonal."""
+    return matrix - np.diag(1 / np.diag(np.linalg.inv(matrix)))
 
 
 def count_above(observed: Floats, line: Floats) -> int:

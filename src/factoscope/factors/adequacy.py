@@ -8,11 +8,18 @@ import numpy as np
 import pandas as pd
 
 from factoscope.core.chi_square import ChiSquare
+from factoscope.core.row_count import WeightKindOption
 from factoscope.core.types import Floats
 from factoscope.errors import DataError, warn
 from factoscope.factors.answers import read_answers
-from factoscope.factors.correlations import Recipe, factorable, factorable_answers
-from factoscope.factors.matrices import unit_diagonal, with_diagonal
+from factoscope.factors.correlations import (
+    ItemCorrelation,
+    Recipe,
+    factorable,
+    factorable_answers,
+    only_items,
+)
+from factoscope.factors.matrices import smoothed, unit_diagonal, with_diagonal
 from factoscope.messages import say
 from factoscope.tables.correlation import Correlation
 from factoscope.tables.sources import open_source
@@ -39,25 +46,42 @@ class Pruning:
     correlation: Correlation = field(repr=False)
 
 
-def kmo(data: Any, correlation: str = "pearson", *, sample_weight: Any = None) -> Adequacy:
+def kmo(
+    data: Any,
+    correlation: str = "pearson",
+    *,
+    sample_weight: Any = None,
+    weight_kind: WeightKindOption = "auto",
+) -> Adequacy:
     """The Kaiser-Meyer-Olkin measure of a table or a `Correlation`, overall and for each item.
 
     >>> round(kmo(Correlation([[1], [0.6, 1], [0.5, 0.4, 1]], n_obs=100)).overall, 3)
     0.658
     """
-    return adequacy_of(_prepared(data, correlation, sample_weight).matrix)
+    return adequacy_of(_prepared(data, correlation, sample_weight, weight_kind).matrix)
 
 
-def bartlett_sphericity(data: Any, correlation: str = "pearson", *, sample_weight: Any = None) -> ChiSquare:
+def bartlett_sphericity(
+    data: Any,
+    correlation: str = "pearson",
+    *,
+    sample_weight: Any = None,
+    weight_kind: WeightKindOption = "auto",
+) -> ChiSquare:
     """Test that the items are all uncorrelated. A small p-value says there is something to factor.
 
     >>> bartlett_sphericity(Correlation([[1], [0.6, 1], [0.5, 0.4, 1]], n_obs=100))
     ChiSquare(statistic=73.3..., df=3, pvalue=8...e-16)
     """
-    return sphericity_of(_prepared(data, correlation, sample_weight))
+    found = _prepared(data, correlation, sample_weight, weight_kind)
+    return sphericity_of(
+        found, found.pearson if isinstance(found, ItemCorrelation) and found.responses else None
+    )
 
 
-def bartlett_variances(data: Any, *, sample_weight: Any = None) -> ChiSquare:
+def bartlett_variances(
+    data: Any, *, sample_weight: Any = None, weight_kind: WeightKindOption = "auto"
+) -> ChiSquare:
     """Test that the columns have equal variances. It says nothing of whether they can be factored.
 
     >>> bartlett_variances({"a": [1, 2, 3, 4], "b": [10, 20, 30, 50]})
@@ -65,7 +89,7 @@ def bartlett_variances(data: Any, *, sample_weight: Any = None) -> ChiSquare:
     """
     if isinstance(data, Correlation):
         raise DataError("A correlation matrix does not hold the variances. Give the table of observations.")
-    answers = read_answers(open_source(data, sample_weight))
+    answers = read_answers(open_source(data, sample_weight, weight_kind))
     warn(answers.notes)
     degrees, variances = np.diag(answers.sums.counts) - 1, np.diag(answers.sums.covariance)
     df = len(degrees) - 1
@@ -74,7 +98,12 @@ def bartlett_variances(data: Any, *, sample_weight: Any = None) -> ChiSquare:
 
 
 def prune_by_kmo(
-    data: Any, threshold: float = 0.5, correlation: str = "pearson", *, sample_weight: Any = None
+    data: Any,
+    threshold: float = 0.5,
+    correlation: str = "pearson",
+    *,
+    sample_weight: Any = None,
+    weight_kind: WeightKindOption = "auto",
 ) -> Pruning:
     """Drop the item with the lowest KMO, and measure again, until all reach `threshold` or 3 are left.
 
@@ -84,7 +113,7 @@ def prune_by_kmo(
     """
     if not (isinstance(threshold, Real) and 0 <= threshold <= 1):
         raise DataError(f"threshold must be a number from 0 to 1, not {threshold!r}.")
-    whole = _prepared(data, correlation, sample_weight)
+    whole = _prepared(data, correlation, sample_weight, weight_kind)
     names, matrix = whole.matrix.columns.tolist(), whole.matrix.to_numpy()
     inverse, kept = np.linalg.inv(matrix), np.arange(len(names))
     dropped: list[Any] = []
@@ -105,8 +134,7 @@ def prune_by_kmo(
         warn(
             [say("Pruning stopped at {count} items, with {name} still too low.", count=len(kept), name=name)]
         )
-    counts = None if whole.pair_counts is None else whole.pair_counts.iloc[kept, kept]
-    rest = Correlation(whole.matrix.iloc[kept, kept], whole.n_obs, counts, whole.smoothing, whole.notes)
+    rest = only_items(whole, kept)
     columns = ["dropped", "n_items", "overall", "worst_item", "worst_kmo"]
     table = pd.DataFrame(steps, columns=columns, dtype=object).rename_axis("step")
     table = table.astype({"n_items": int, "overall": float, "worst_kmo": float})
@@ -121,12 +149,11 @@ def adequacy_of(frame: pd.DataFrame) -> Adequacy:
     return Adequacy(overall, pd.Series(by_item, names, name="kmo"), float(np.linalg.det(matrix)), anti_image)
 
 
-def sphericity_of(correlation: Correlation) -> ChiSquare:
-    width = len(correlation.matrix)
-    multiplier = correlation.n_obs - 1 - (2 * width + 5) / 6
-    return ChiSquare.of(
-        -multiplier * np.linalg.slogdet(correlation.matrix.to_numpy())[1], width * (width - 1) // 2
-    )
+def sphericity_of(correlation: Correlation, pearson: Floats | None = None) -> ChiSquare:
+    """Latent correlations are too noisy for this test, so `pearson` stands in: they are null together."""
+    matrix = correlation.matrix.to_numpy() if pearson is None else smoothed(pearson)
+    multiplier = correlation.n_obs - 1 - (2 * len(matrix) + 5) / 6
+    return ChiSquare.of(-multiplier * np.linalg.slogdet(matrix)[1], len(matrix) * (len(matrix) - 1) // 2)
 
 
 def _measures(matrix: Floats, inverse: Floats) -> tuple[float, Floats]:
@@ -137,11 +164,11 @@ def _measures(matrix: Floats, inverse: Floats) -> tuple[float, Floats]:
     return float(plain.sum() / (plain + partial).sum()), plain / (plain + partial)
 
 
-def _prepared(data: Any, method: str, sample_weight: Any) -> Correlation:
+def _prepared(data: Any, method: str, sample_weight: Any, weight_kind: WeightKindOption) -> Correlation:
     if isinstance(data, Correlation):
         correlation = factorable(data, sample_weight)
     else:
-        source = open_source(data, sample_weight)
-        correlation = factorable_answers(source, read_answers(source), Recipe(method))
+        source = open_source(data, sample_weight, weight_kind)
+        correlation = factorable_answers(source, read_answers(source, margins=True), Recipe(method))
     warn(correlation.notes)
     return correlation

@@ -1,7 +1,7 @@
 """The factor analysis estimator."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from functools import partial
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -9,20 +9,25 @@ import numpy as np
 import pandas as pd
 from sklearn.base import TransformerMixin
 
+from factoscope.core.row_count import WeightKindOption
 from factoscope.core.threads import single_threaded_blas
 from factoscope.core.types import Floats
 from factoscope.errors import DataError, require_choice, require_count, warn
+from factoscope.factors.adjusted_chi_square import adjusted_chi_squares
 from factoscope.factors.answers import read_answers
-from factoscope.factors.correlations import Recipe, factorable, factorable_answers
+from factoscope.factors.bifactor import with_every_group
+from factoscope.factors.correlations import ItemCorrelation, Recipe, factorable, factorable_answers
 from factoscope.factors.extraction import EXTRACTIONS, MAX_ITER, TOLERANCE
 from factoscope.factors.items import Items
 from factoscope.factors.matrices import with_diagonal
 from factoscope.factors.pairwise import PairSums
-from factoscope.factors.reliability import SALIENT_LOADING, scale_means
+from factoscope.factors.reliability import scale_means
 from factoscope.factors.results import FactorResults, Fitted
-from factoscope.factors.rotation import rotated
+from factoscope.factors.retention import Retention
+from factoscope.factors.rotation import has_general_factor, rotated, rotation_name
+from factoscope.factors.scale_keys import SALIENT_LOADING, facing_scales
 from factoscope.factors.scores import WEIGHTS, Scorer
-from factoscope.factors.solution import choose_count, extract, parallel_analysis
+from factoscope.factors.solution import choose_count, extract
 from factoscope.factors.statistics import typical_count
 from factoscope.factors.walkthrough import summarise
 from factoscope.summary import Summary
@@ -54,6 +59,7 @@ class FactorAnalysis(TransformerMixin, FactorResults):
     missing : "pairwise", "drop" or "error".
     max_iter, tol : when the extraction stops.
     random_state : seeds parallel analysis and the rotation's starts.
+    weight_kind : whether `sample_weight` holds "counts" of rows or "sampling" weights; "auto" infers it.
 
     >>> matrix = Correlation([[1], [0.56, 1], [0.48, 0.42, 1]], n_obs=200)
     >>> FactorAnalysis().fit(matrix).loadings_.round(3)
@@ -77,6 +83,7 @@ class FactorAnalysis(TransformerMixin, FactorResults):
         max_iter: int = MAX_ITER,
         tol: float = TOLERANCE,
         random_state: Any = 0,
+        weight_kind: WeightKindOption = "auto",
     ) -> None:
         self.n_factors = n_factors
         self.method = method
@@ -89,6 +96,7 @@ class FactorAnalysis(TransformerMixin, FactorResults):
         self.max_iter = max_iter
         self.tol = tol
         self.random_state = random_state
+        self.weight_kind = weight_kind
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Fit a table, in memory or streamed, or a `Correlation`. `sample_weight` may name a column."""
@@ -97,12 +105,13 @@ class FactorAnalysis(TransformerMixin, FactorResults):
         if isinstance(X, Correlation):
             fitted = self._solve(Items.of(open_frame(X.matrix)), factorable(X, sample_weight), None)
         else:
-            recipe, source = Recipe(self.correlation), open_source(X, sample_weight)
-            answers = read_answers(source, self.missing)
-            fitted = self._solve(answers.items, factorable_answers(source, answers, recipe), answers.sums)
+            recipe, source = Recipe(self.correlation), self._open(X, sample_weight)
+            answers = read_answers(source, self.missing, margins=True)
+            correlation = factorable_answers(source, answers, recipe)
+            extremes = answers.items.extremes(source.head) if source.in_memory else None
+            fitted = self._solve(answers.items, correlation, answers.sums, extremes)
             if source.in_memory and fitted.scorer:
                 scores = fitted.scorer.score(source.head, fitted.items)
-                fitted = replace(fitted, extremes=fitted.items.extremes(source.head))
                 rows = pd.DataFrame(scores, source.head.labels, fitted.unrotated.columns, copy=False)
         self._fitted, self._rows = fitted, rows
         warn(fitted.notes)
@@ -163,23 +172,35 @@ class FactorAnalysis(TransformerMixin, FactorResults):
         if not (isinstance(self.tol, Real) and float(self.tol) >= 0):
             raise DataError(f"tol must be a number of zero or more, not {self.tol!r}.")
 
-    def _solve(self, items: Items, correlation: Correlation, sums: PairSums | None) -> Fitted:
+    def _solve(
+        self, items: Items, correlation: Correlation, sums: PairSums | None, extremes: Floats | None = None
+    ) -> Fitted:
         method, seed = _spelled(self.method), _seed(self.random_state)
         matrix, notes = correlation.matrix.to_numpy(), list(correlation.notes)
-        covariance, pearson = (matrix, matrix) if sums is None else (sums.covariance, sums.correlation)
+        pearson, rows, expansion, responses = matrix, None, None, None
+        if isinstance(correlation, ItemCorrelation):
+            pearson, rows = correlation.pearson, correlation.rows
+            expansion, responses = correlation.expansion, correlation.responses
+            correlation = correlation.bare()
+        covariance = pearson if sums is None else sums.covariance
         options = {"normalize": self.normalize, "random_state": seed, **(self.rotation_options or {})}
         with single_threaded_blas():
-            count = self.n_factors
+            count, retention = self.n_factors, Retention(pearson, typical_count(correlation), expansion, seed)
             if count is None and np.ndim(options.get("target", ())) == 2:
                 count = np.shape(options["target"])[1]
             elif count is None:
-                comparison = parallel_analysis(pearson, typical_count(correlation), seed)
-                count, remarks = choose_count(comparison, method)
+                count, remarks = choose_count(
+                    retention.count, len(matrix), method, has_general_factor(self.rotation)
+                )
                 notes += remarks
             unrotated, extraction, remarks = extract(
                 correlation.matrix, count, method, self.max_iter, self.tol
             )
             rotation = rotated(unrotated, self.rotation, **options)
+            if rotation.general:
+                rotation = with_every_group(rotation, unrotated, matrix, retention)
+            if rotation_name(self.rotation) != "none" and "target" not in options:
+                rotation = facing_scales(rotation)
             common = unrotated.to_numpy() @ unrotated.to_numpy().T
             if correlation.smoothing:
                 # A smoothed matrix is all but singular, and its inverse would blow noise up into the scores.
@@ -196,7 +217,7 @@ class FactorAnalysis(TransformerMixin, FactorResults):
                 scorer = Scorer(center, deviation, weights, np.linalg.inv(matrix))
         return Fitted(
             items=items,
-            rows=None if sums is None else sums.rows,
+            rows=rows,
             correlation=correlation,
             covariance=covariance,
             pearson=pearson,
@@ -208,6 +229,13 @@ class FactorAnalysis(TransformerMixin, FactorResults):
             iterations=max(extraction.iterations, 1),
             seed=seed,
             notes=(*notes, *remarks, *rotation.notes),
+            extremes=extremes,
+            expansion=expansion,
+            method=method,
+            by_majority=True,
+            latent=responses is not None,
+            adjusted=responses
+            and partial(adjusted_chi_squares, responses, unrotated.shape[1], correlation.n_obs),
         )
 
 

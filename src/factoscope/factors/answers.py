@@ -22,12 +22,12 @@ class Answers:
     notes: tuple[str, ...]
 
 
-def read_answers(source: Input, missing: str = "pairwise") -> Answers:
-    """Sum the table block by block, leaving out empty and constant columns."""
+def read_answers(source: Input, missing: str = "pairwise", margins: bool = False) -> Answers:
+    """Sum the table block by block, leaving out empty and constant columns. `margins` also tallies them."""
     require_choice("missing", missing, ("pairwise", "drop", "error"))
     items = Items.of(source.head)
     items = items.select(np.array([name != source.weight_column for name in items.names]))
-    answers = _usable(Answers(items, fold_pairs(source, items), False, ()), source)
+    answers = _usable(Answers(items, fold_pairs(source, items, margins=margins), False, ()), source)
     items, sums = answers.items, answers.sums
     if not sums.has_gaps:
         return answers
@@ -37,7 +37,7 @@ def read_answers(source: Input, missing: str = "pairwise") -> Answers:
     if missing == "error":
         raise DataError(f"Values are missing in {names}. Fill them, or use missing='pairwise' or 'drop'.")
     if missing == "drop":
-        complete = fold_pairs(source, items, complete_only=True)
+        complete = fold_pairs(source, items, complete_only=True, margins=margins)
         note = say(
             "Rows left out for missing values: {count:,}.", count=sums.rows.count - complete.rows.count
         )
@@ -52,8 +52,9 @@ def read_answers(source: Input, missing: str = "pairwise") -> Answers:
     return replace(answers, notes=(*answers.notes, note))
 
 
-def fold_pairs(source: Input, items: Items, complete_only: bool = False) -> PairSums:
-    return source.frames().fold(partial(sum_pairs, items=items, complete_only=complete_only), PairSums.merged)
+def fold_pairs(source: Input, items: Items, complete_only: bool = False, margins: bool = False) -> PairSums:
+    summed = partial(sum_pairs, items=items, complete_only=complete_only, margins=margins)
+    return source.frames().fold(summed, PairSums.merged)
 
 
 def _usable(answers: Answers, source: Input) -> Answers:

@@ -1,18 +1,20 @@
 """Correlation matrices of every kind, and the checks that come before factoring one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from factoscope.core.row_count import RowCount, WeightKind, WeightKindOption
 from factoscope.core.table import Table
 from factoscope.core.threads import single_threaded_blas
-from factoscope.core.types import Floats
+from factoscope.core.types import Flags, Floats, Integers
 from factoscope.errors import DataError, require_choice, warn
 from factoscope.factors import ordinal
+from factoscope.factors.adjusted_chi_square import Responses
 from factoscope.factors.answers import Answers, fold_pairs, read_answers
 from factoscope.factors.matrices import NULL_EIGENVALUE, dependent_columns, smoothed, with_diagonal
 from factoscope.messages import listed, say
@@ -46,6 +48,37 @@ class Recipe:
             raise DataError(f"correction must be None or a number from 0 to 1, not {self.correction!r}.")
 
 
+@dataclass(frozen=True, eq=False)
+class ItemCorrelation(Correlation):
+    """A `Correlation` made from rows, with what the count of factors and the tests need to know of them."""
+
+    rows: RowCount = field(kw_only=True, repr=False)
+    pearson: Floats = field(kw_only=True, repr=False)
+    expansion: Floats | None = field(kw_only=True, repr=False)  # that of `Margins`
+    responses: Responses | None = field(kw_only=True, repr=False)  # if the correlations are latent
+
+    @property
+    def weight_kind_(self) -> WeightKind | None:
+        """How the weights were read: "counts", "sampling", or None without any."""
+        return self.rows.kind
+
+    def bare(self) -> Correlation:
+        return Correlation(self.matrix, self.n_obs, self.pair_counts, self.smoothing, self.notes)
+
+
+def only_items(correlation: Correlation, kept: Integers) -> Correlation:
+    counts = None if correlation.pair_counts is None else correlation.pair_counts.iloc[kept, kept]
+    rest = replace(correlation, matrix=correlation.matrix.iloc[kept, kept], pair_counts=counts)
+    if not isinstance(rest, ItemCorrelation):
+        return rest
+    return replace(
+        rest,
+        pearson=rest.pearson[np.ix_(kept, kept)],
+        expansion=None if rest.expansion is None else rest.expansion[:, kept],
+        responses=rest.responses and rest.responses.select(kept),
+    )
+
+
 def correlate(
     data: Any,
     method: str = "pearson",
@@ -56,6 +89,7 @@ def correlate(
     correction: float | None = None,
     thresholds: str = "global",
     continuous: Sequence[Any] | None = None,
+    weight_kind: WeightKindOption = "auto",
 ) -> Correlation:
     """Correlate the columns of a table.
 
@@ -64,6 +98,7 @@ def correlate(
     `missing` is "pairwise", "drop" or "error". `smooth` repairs a matrix with negative eigenvalues.
     `correction` is the count given to an empty cell, by default 0.5 in 2 × 2 tables and none in others.
     `thresholds` come from each item's answers ("global") or from each pair's table ("pairwise").
+    `weight_kind` says whether `sample_weight` holds "counts" of rows or "sampling" weights.
 
     >>> correlate({"a": [1, 2, 3, 4], "b": [1, 4, 9, 16]}, "spearman").matrix.round(6)
          a    b
@@ -71,8 +106,8 @@ def correlate(
     b  1.0  1.0
     """
     recipe = Recipe(method, correction, thresholds, continuous)
-    source = open_source(data, sample_weight)
-    correlation = correlate_answers(source, read_answers(source, missing), recipe)
+    source = open_source(data, sample_weight, weight_kind)
+    correlation = correlate_answers(source, read_answers(source, missing, margins=True), recipe)
     if smooth:
         correlation = _without_negative_eigenvalues(correlation)
     warn(correlation.notes)
@@ -81,7 +116,8 @@ def correlate(
 
 def correlate_answers(source: Input, answers: Answers, recipe: Recipe) -> Correlation:
     names, sums = answers.items.names, answers.sums
-    matrix, notes = sums.correlation, answers.notes
+    matrix = pearson = sums.correlation
+    responses = None
     if np.isnan(matrix).any():
         first, second = np.argwhere(np.isnan(matrix))[0]
         raise DataError(
@@ -98,10 +134,21 @@ def correlate_answers(source: Input, answers: Answers, recipe: Recipe) -> Correl
         if recipe.method == "spearman":
             matrix = ordinal.spearman(list(filter(None, ordinal.code_columns(table))), table.weights)
         else:
-            matrix = _latent_correlations(table, matrix, names, recipe)
+            matrix, is_ordinal = _latent_correlations(table, matrix, names, recipe)
+            if is_ordinal.any():
+                responses = Responses.of(table, is_ordinal, matrix)
     counts = pd.DataFrame(sums.counts, names, names) if sums.has_gaps else None
     matrix = with_diagonal(np.clip(matrix, -1, 1), 1.0)
-    return Correlation(pd.DataFrame(matrix, names, names), sums.rows.size, counts, notes=notes)
+    return ItemCorrelation(
+        pd.DataFrame(matrix, names, names),
+        sums.rows.size,
+        counts,
+        notes=answers.notes,
+        rows=sums.rows,
+        pearson=pearson,
+        expansion=sums.margins.expansion() if sums.margins else None,
+        responses=responses,
+    )
 
 
 def factorable_answers(source: Input, answers: Answers, recipe: Recipe) -> Correlation:
@@ -123,10 +170,12 @@ def factorable(correlation: Correlation, sample_weight: Any = None) -> Correlati
         raise DataError("A correlation matrix has no rows to weigh. Give the weights to correlate instead.")
     names = correlation.matrix.columns
     if correlation.n_obs <= len(names):
+        sampled = isinstance(correlation, ItemCorrelation) and correlation.weight_kind_ == "sampling"
+        effective = " (in effect, given their weights)" if sampled else ""
         raise DataError(
-            f"With {correlation.n_obs:g} rows, the {len(names)} columns ({listed(names)}) are dependent, and "
-            "their correlation matrix is singular. Use more rows than columns. If this table is itself a "
-            "correlation matrix, pass Correlation(matrix, n_obs)."
+            f"There are {len(names):,} items and only {correlation.n_obs:,.0f} rows{effective}, so their "
+            "correlation matrix is singular. Factor fewer items than there are rows, or use PCA, which has no "
+            "such limit. If this table is itself a correlation matrix, pass Correlation(matrix, n_obs)."
         )
     if _least_eigenvalue(correlation.matrix) > NULL_EIGENVALUE:
         return correlation
@@ -155,7 +204,7 @@ def _without_negative_eigenvalues(correlation: Correlation) -> Correlation:
     change = float(np.abs(repaired - matrix).max())
     note = say(
         "The correlation matrix was not positive definite (least eigenvalue {least:.3g}) and was smoothed: "
-        "no correlation moved by more than {change:.2g}. KMO and χ² tests on it are unreliable.",
+        "no correlation moved by more than {change:.2g}. KMO on it is unreliable, and so is a likelihood χ².",
         least=least,
         change=change,
     )
@@ -163,7 +212,10 @@ def _without_negative_eigenvalues(correlation: Correlation) -> Correlation:
     return replace(correlation, matrix=frame, smoothing=change, notes=(*correlation.notes, note))
 
 
-def _latent_correlations(table: Table, pearson: Floats, names: pd.Index, recipe: Recipe) -> Floats:
+def _latent_correlations(
+    table: Table, pearson: Floats, names: pd.Index, recipe: Recipe
+) -> tuple[Floats, Flags]:
+    """The matrix, and which items were taken as ordinal."""
     most_levels, mixed = _LATENT[recipe.method]
     declared = np.zeros(len(names), dtype=bool)
     if recipe.continuous is not None:
@@ -185,6 +237,6 @@ def _latent_correlations(table: Table, pearson: Floats, names: pd.Index, recipe:
         matrix[at, continuous] = matrix[continuous, at] = ordinal.polyserial(pearson[at, continuous], column)
     if len(columns) > 1:
         matrix[np.ix_(~continuous, ~continuous)] = ordinal.polychoric_matrix(
-            list(columns.values()), table.weights, recipe.correction, recipe.thresholds == "pairwise"
+            list(columns.values()), table, recipe.correction, recipe.thresholds == "pairwise"
         )
-    return matrix
+    return matrix, ~continuous

@@ -8,6 +8,11 @@ NULL_EIGENVALUE = 1e-11
 _SMOOTHED_EIGENVALUE = 1e-6
 
 
+def degrees_of_freedom(n_items: int, n_factors: int) -> int:
+    """The correlations that a factor model leaves to be tested."""
+    return ((n_items - n_factors) ** 2 - n_items - n_factors) // 2
+
+
 def symmetric_power(matrix: Floats, exponent: float) -> Floats:
     """A null direction stays null, as in a pseudo-inverse."""
     values, vectors = np.linalg.eigh(matrix)

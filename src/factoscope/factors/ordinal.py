@@ -88,7 +88,7 @@ def spearman(columns: Sequence[Coded], weights: Floats | None) -> Floats:
 
 
 def polychoric_matrix(
-    columns: Sequence[Coded], weights: Floats | None, correction: float | None, pairwise_thresholds: bool
+    columns: Sequence[Coded], table: Table, correction: float | None, pairwise_thresholds: bool
 ) -> Floats:
     """`correction` is the count given to empty cells; None gives 0.5 to those of 2 × 2 tables alone."""
     sizes = np.array([len(column.values) for column in columns])
@@ -96,7 +96,7 @@ def polychoric_matrix(
         [np.append(column.counts, np.zeros(sizes.max() - len(column.values))) for column in columns]
     )
     thresholds, exists = thresholds_of(counts), counts > 0
-    rows = RowCount.of(1, weights)
+    rows = RowCount.of(1, table.weights, table.repeats)
     one_row = rows.weight / rows.nominal
 
     def estimate(tables: Floats, first: Integers, second: Integers) -> Floats:
@@ -108,7 +108,7 @@ def polychoric_matrix(
         empty = (tables == 0) & exists[first, :, None] & exists[second, None, :]
         return polychoric(tables + filling * empty, *cuts)
 
-    return _over_tables(columns, weights, estimate)
+    return _over_tables(columns, table.weights, estimate)
 
 
 def polyserial(pearson: Floats, column: Coded) -> Floats:

@@ -1,6 +1,6 @@
 """Moments of each pair of columns over the rows where both are present. They merge across blocks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
@@ -12,6 +12,7 @@ from factoscope.core.table import Table
 from factoscope.core.threads import in_threads
 from factoscope.core.types import Flags, Floats
 from factoscope.factors.items import Items
+from factoscope.factors.margins import Margins
 from factoscope.tables.frames import Frame
 
 
@@ -24,6 +25,7 @@ class PairSums:
     mean: Floats
     squares: Floats  # about that mean
     products: Floats
+    margins: Margins | None = None
 
     @property
     def counts(self) -> Floats:
@@ -47,7 +49,10 @@ class PairSums:
 
     def select(self, columns: Flags) -> "PairSums":
         arrays = (self.weight, self.mean, self.squares, self.products)
-        return PairSums(self.rows, *(each[np.ix_(columns, columns)] for each in arrays))
+        weight, mean, squares, products = (each[np.ix_(columns, columns)] for each in arrays)
+        return PairSums(
+            self.rows, weight, mean, squares, products, self.margins and self.margins.select(columns)
+        )
 
     def merged(self, other: "PairSums") -> "PairSums":
         weight = self.weight + other.weight
@@ -59,6 +64,7 @@ class PairSums:
             self.mean + share * step,
             self.squares + other.squares + pull * step,
             self.products + other.products + pull * step.T,
+            self.margins and other.margins and self.margins.merged(other.margins),
         )
 
 
@@ -67,9 +73,14 @@ def ratio(numerator: Floats, denominator: Floats) -> Floats:
     return numerator / np.where(denominator > 0, denominator, np.inf)
 
 
-def sum_pairs(frame: Frame, items: Items, complete_only: bool = False) -> PairSums:
+def sum_pairs(frame: Frame, items: Items, complete_only: bool = False, margins: bool = False) -> PairSums:
     """The sums of one block of rows."""
     table = items.table(frame, complete_only)
+    sums = _sum_table(table, frame, items)
+    return replace(sums, margins=Margins.of(table)) if margins else sums
+
+
+def _sum_table(table: Table, frame: Frame, items: Items) -> PairSums:
     first_rows = dense(table.numbers.read(slice(0, 256), ALL)) if table.n_rows else np.empty(0)
     if np.isfinite(first_rows).all() and (sums := sum_complete(table)) is not None:
         return sums

@@ -72,10 +72,31 @@ def _first_guess(shares: Floats, row_thresholds: Floats, column_thresholds: Floa
     return np.clip(covariance / (variances[0] * variances[1]), -0.9, 0.9)
 
 
-def _likelihood_derivatives(
-    shares: Floats, rows: Floats, columns: Floats, at: Floats
-) -> tuple[Floats, Floats]:
-    """The first two derivatives of the log-likelihood. That of the normal integral is the density."""
+def cell_scores(
+    shares: Floats, row_thresholds: Floats, column_thresholds: Floats, estimates: Floats
+) -> tuple[Floats, Floats, Floats, Floats]:
+    """For a stack of tables: each cell's score, which is the slope of its log-probability in ρ; the mean
+    square of that score; and its mean products with the scores of the rows' and the columns' thresholds."""
+    rows, columns = row_thresholds[:, :, None], column_thresholds[:, None, :]
+    probability, slope, _ = _cell_probabilities(rows, columns, estimates)
+    scores = np.where(probability > _LEAST_PROBABILITY, slope / probability, 0.0)
+    pulls, correlation = shares * scores / probability, estimates[:, None, None]
+
+    def with_thresholds(own: Floats, other: Floats, pulls: Floats) -> Floats:
+        given = ndtr((other - correlation * own) / np.sqrt(1 - correlation**2))
+        edges = normal_density(own) * np.diff(given, prepend=0, append=1)
+        return -(edges * np.diff(pulls, axis=1)).sum(axis=2)
+
+    return (
+        scores,
+        (shares * scores**2).sum(axis=(1, 2)),
+        with_thresholds(rows, columns, pulls),
+        with_thresholds(columns.mT, rows.mT, pulls.mT),
+    )
+
+
+def _cell_probabilities(rows: Floats, columns: Floats, at: Floats) -> tuple[Floats, Floats, Floats]:
+    """With their first two derivatives in ρ. That of the normal integral is the density."""
     correlation = at[:, None, None]
     unexplained = 1 - correlation**2
     distance = (rows**2 - 2 * correlation * rows * columns + columns**2) / unexplained
@@ -86,8 +107,14 @@ def _likelihood_derivatives(
     corners[:, :, 1:-1, 1:-1] = bivariate_normal(rows, columns, correlation), density, bend
     corners[0, :, 1:-1, -1:], corners[0, :, -1:, 1:-1], corners[0, :, -1, -1] = ndtr(rows), ndtr(columns), 1
     probability, first, second = np.diff(np.diff(corners, axis=2), axis=3)
+    return np.maximum(probability, _LEAST_PROBABILITY), first, second
 
-    probability = np.maximum(probability, _LEAST_PROBABILITY)
+
+def _likelihood_derivatives(
+    shares: Floats, rows: Floats, columns: Floats, at: Floats
+) -> tuple[Floats, Floats]:
+    """The first two derivatives of the log-likelihood."""
+    probability, first, second = _cell_probabilities(rows, columns, at)
     score = first / probability
     slope = (shares * score).sum(axis=(1, 2))
     curvature = (shares * (second / probability - score**2)).sum(axis=(1, 2))

@@ -8,8 +8,6 @@ from factoscope.factors.extraction import MAX_ITER, TOLERANCE, minimum_residual
 from factoscope.factors.matrices import smoothed, unit_diagonal
 from factoscope.factors.rotation import Rotation
 
-SALIENT_LOADING = 0.3
-
 
 def cronbach_alpha(covariance: Floats) -> float:
     return float(_alpha(len(covariance), np.trace(covariance), np.asarray(covariance.sum())))
@@ -25,26 +23,20 @@ def mcdonald_omega(correlation: Floats) -> float:
 
 
 def build_scales(
-    rotation: Rotation, covariance: Floats, pearson: Floats, cutoff: float
+    rotation: Rotation, covariance: Floats, pearson: Floats, keys: Floats
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """A table of the scales, and one of their items.
-
-    An item joins the factor on which it loads most, if that reaches `cutoff`; a general factor takes
-    every item that reaches it.
-    """
+    """A table of the scales, and one of their items. `keys` are as `scale_keys` gives them."""
     pattern, names = rotation.loadings.to_numpy(), rotation.loadings.index
-    sizes, first_group = np.abs(pattern), int(rotation.general and pattern.shape[1] > 1)
-    strongest = first_group + sizes[:, first_group:].argmax(axis=1)
     scales, items = [], []
     for at, factor in enumerate(rotation.loadings.columns):
-        members = np.flatnonzero(((strongest == at) | (at < first_group)) & (sizes[:, at] >= cutoff))
-        loadings = pattern[members, at]
-        block, signs = np.ix_(members, members), np.sign(np.outer(loadings, loadings))
+        members = np.flatnonzero(keys[:, at])
+        loadings, key = pattern[members, at], keys[members, at]
+        block, signs = np.ix_(members, members), np.outer(key, key)
         keyed = covariance[block] * signs
         scales.append(
             {
                 "items": names[members].tolist(),
-                "reversed": names[members[loadings < 0]].tolist(),
+                "reversed": names[members[key < 0]].tolist(),
                 "n_items": len(members),
                 "alpha": cronbach_alpha(keyed),
                 "alpha_standardized": cronbach_alpha(unit_diagonal(keyed)),
@@ -56,7 +48,7 @@ def build_scales(
         columns = {
             "factor": factor,
             "loading": loadings,
-            "reversed": loadings < 0,
+            "reversed": key < 0,
             "item_rest_correlation": (shared - own) / np.sqrt(own * rest),
             "alpha_if_dropped": _alpha(len(members) - 1, own.sum() - own, rest),
         }

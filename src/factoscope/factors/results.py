@@ -1,24 +1,44 @@
 """The fitted state of a factor analysis, and the labelled tables that derive from it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from factoscope.core.chi_square import ChiSquare
-from factoscope.core.row_count import RowCount
+from factoscope.core.row_count import RowCount, WeightKind
 from factoscope.core.types import Floats
 from factoscope.errors import DataError
 from factoscope.factors.adequacy import Adequacy, adequacy_of, sphericity_of
 from factoscope.factors.items import Items
 from factoscope.factors.matrices import with_diagonal
-from factoscope.factors.reliability import SALIENT_LOADING, build_scales
+from factoscope.factors.reliability import build_scales
+from factoscope.factors.retention import Retention
 from factoscope.factors.rotation import Rotation, explained_variances, factor_names
+from factoscope.factors.scale_keys import SALIENT_LOADING, majority_signs, scale_keys
 from factoscope.factors.scores import Scorer
-from factoscope.factors.solution import parallel_analysis
+from factoscope.factors.solution import choose_count
 from factoscope.factors.statistics import fit_statistics, typical_count
 from factoscope.methods.estimator import Estimator
 from factoscope.tables.correlation import Correlation
+
+Adjusted = tuple[float, float] | None
+
+
+class _OnDemand:
+    """A field that may be given as a function, which is called when the field is first read or saved."""
+
+    def __get__(self, state: "Fitted | None", owner: type) -> Adjusted:
+        if state is None:
+            return None
+        if callable(value := vars(state).get("adjusted")):
+            value = vars(state)["adjusted"] = value()
+        return value
+
+    def __set__(self, state: "Fitted", value: Adjusted | Callable[[], Adjusted]) -> None:
+        vars(state)["adjusted"] = value
 
 
 @dataclass(frozen=True)
@@ -39,6 +59,21 @@ class Fitted:
     seed: int
     notes: tuple[str, ...]
     extremes: Floats | None = None  # of each item, if the table was in memory
+    expansion: Floats | None = None  # that of `Margins`, for items of few values
+    method: str = "minres"
+    by_majority: bool = False  # whether scales face as most of their items, or as their factor
+    latent: bool = False  # whether the correlations are polychoric, or partly so
+    adjusted: _OnDemand = _OnDemand()  # their χ², which can cost more than the fit
+
+    @cached_property
+    def retention(self) -> Retention:
+        return Retention(self.pearson, typical_count(self.correlation), self.expansion, self.seed)
+
+    @property
+    def recommended(self) -> int:
+        """The number of factors that a fit chooses by itself, or 0 where it fits one for want of any."""
+        found = self.retention.count
+        return found and choose_count(found, len(self.pearson), self.method, self.rotation.general)[0]
 
 
 class FactorResults(Estimator):
@@ -61,6 +96,11 @@ class FactorResults(Estimator):
     def n_obs_(self) -> float:
         """The number of rows that the tests take them for, given their weights."""
         return self._fitted.correlation.n_obs
+
+    @property
+    def weight_kind_(self) -> WeightKind | None:
+        """How the weights were read: "counts", "sampling", or None without any."""
+        return self._fitted.rows.kind if self._fitted.rows else None
 
     @property
     def n_iter_(self) -> int:
@@ -86,7 +126,8 @@ class FactorResults(Estimator):
 
     @property
     def sphericity_(self) -> ChiSquare:
-        return sphericity_of(self._fitted.correlation)
+        state = self._fitted
+        return sphericity_of(state.correlation, state.pearson if state.latent else None)
 
     @property
     def eigenvalues_(self) -> pd.DataFrame:
@@ -97,9 +138,9 @@ class FactorResults(Estimator):
 
     @property
     def parallel_analysis_(self) -> pd.DataFrame:
-        """The `observed` eigenvalues of Pearson's correlations, with chance's `mean` and `threshold`."""
-        state = self._fitted
-        return parallel_analysis(state.pearson, typical_count(state.correlation), state.seed)
+        """The `observed` eigenvalues of Pearson's correlations, with chance's `mean` and `threshold`; and
+        those of the `reduced` matrix, with their `reduced_threshold`."""
+        return self._fitted.retention.table()
 
     @property
     def loadings_(self) -> pd.DataFrame:
@@ -153,8 +194,10 @@ class FactorResults(Estimator):
     @property
     def statistics_(self) -> dict[str, float]:
         """rmsr, empirical_chi2, fit_off_diagonal, objective, chi2, df, pvalue, tli, cfi, rmsea with its
-        90% interval rmsea_lower to rmsea_upper, and bic."""
-        return fit_statistics(self._fitted.correlation, self._fitted.unrotated.to_numpy())
+        90% interval rmsea_lower to rmsea_upper, and bic. On polychoric, tetrachoric or mixed correlations,
+        chi2 is adjusted in mean and variance, and what follows it comes from that one."""
+        state = self._fitted
+        return fit_statistics(state.correlation, state.unrotated.to_numpy(), state.adjusted)
 
     @property
     def score_weights_(self) -> pd.DataFrame:
@@ -181,7 +224,11 @@ class FactorResults(Estimator):
         """`scales_` and `scale_items_`, from the items whose largest loading reaches `cutoff`."""
         if not cutoff > 0:
             raise DataError(f"cutoff must be a positive number, not {cutoff!r}.")
-        return build_scales(self._fitted.rotation, self._fitted.covariance, self._fitted.pearson, cutoff)
+        state = self._fitted
+        keys = scale_keys(state.rotation.loadings.to_numpy(), cutoff, state.rotation.general)
+        if state.by_majority:
+            keys *= majority_signs(keys)
+        return build_scales(state.rotation, state.covariance, state.pearson, keys)
 
     def sorted_loadings(self, cutoff: float = 0.0) -> pd.DataFrame:
         """Items grouped by their main factor, strongest first, with NaN for loadings under `cutoff`."""

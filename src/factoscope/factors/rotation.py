@@ -105,7 +105,7 @@ def rotated(
     **options: Any,
 ) -> Rotation:
     """`rotate` for loadings that are known to be sound. It issues no warning."""
-    name = "none" if method is None else str(method).lower().replace("-", "_")
+    name = rotation_name(method)
     require_choice("rotation", name, [*_METHODS, "none"])
     require_count("n_starts", n_starts, most=10_000)
     require_count("max_iter", max_iter)
@@ -125,7 +125,7 @@ def rotated(
             optimum = search(partial(chosen.criterion, **options), slanted)
     if not np.linalg.cond(optimum.matrix) < 1e5:
         raise DataError(f"The {name} rotation merged two factors. Use fewer factors, or another rotation.")
-    general = bool(chosen and chosen.general)
+    general = has_general_factor(name)
     matrix = optimum.matrix
     if "target" in options:
         matrix = matrix * np.where(np.nansum(values @ matrix * options["target"], axis=0) < 0, -1, 1)
@@ -146,6 +146,15 @@ def rotated(
         general,
         () if optimum.converged else (note,),
     )
+
+
+def rotation_name(method: str | None) -> str:
+    return str(method).lower().replace("-", "_")
+
+
+def has_general_factor(method: str | None) -> bool:
+    chosen = _METHODS.get(rotation_name(method))
+    return bool(chosen and chosen.general)
 
 
 def factor_names(count: int) -> pd.Index:

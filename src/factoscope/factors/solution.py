@@ -1,34 +1,21 @@
 """From a correlation matrix to a rotated solution, with notes on whatever went wrong on the way."""
 
-from functools import lru_cache
-
 import numpy as np
 import pandas as pd
 
-from factoscope.core.parallel_analysis import count_above, null_eigenvalues
-from factoscope.core.threads import single_threaded_blas
-from factoscope.core.types import Floats
 from factoscope.errors import DataError
 from factoscope.factors.extraction import EXTRACTIONS, LEAST_UNIQUENESS, Extraction
+from factoscope.factors.matrices import degrees_of_freedom
 from factoscope.factors.rotation import factor_names, positive_signs
-from factoscope.factors.statistics import degrees_of_freedom
 from factoscope.messages import listed, say
 
 
-def parallel_analysis(matrix: Floats, n_obs: float, seed: int) -> pd.DataFrame:
-    """The matrix's eigenvalues, beside the mean and the 95th percentile of those of unrelated items."""
-    mean, threshold = _null_lines(max(round(n_obs), len(matrix) + 1), len(matrix), seed)
-    columns = {"observed": np.linalg.eigvalsh(matrix)[::-1], "mean": mean, "threshold": threshold}
-    return pd.DataFrame(columns, factor_names(len(matrix)))
-
-
-def choose_count(comparison: pd.DataFrame, method: str) -> tuple[int, list[str]]:
-    """The number of factors that beat chance: at least one, and no more than the items can identify."""
-    count = count_above(comparison["observed"].to_numpy(), comparison["threshold"].to_numpy())
-    if count == 0:
+def choose_count(found: int, n_items: int, method: str, general: bool) -> tuple[int, list[str]]:
+    """The factors to fit, and notes: those `found`, a `general` one, and no more than can be identified."""
+    if found == 0:
         return 1, [say("No factor stands out from chance in parallel analysis. One was fitted all the same.")]
-    most = count
-    while method != "principal" and most > 1 and degrees_of_freedom(len(comparison), most) < 0:
+    count = most = found + (general and found > 1)
+    while method != "principal" and most > 1 and degrees_of_freedom(n_items, most) < 0:
         most -= 1
     note = say(
         "Parallel analysis suggests {count} factors, but the items can identify only {most}.",
@@ -87,12 +74,3 @@ def extract(
         )
     signed = loadings * positive_signs(loadings)
     return pd.DataFrame(signed, names, factor_names(signed.shape[1])), extraction, notes
-
-
-@lru_cache(maxsize=8)
-def _null_lines(n_rows: int, n_items: int, seed: int) -> tuple[Floats, Floats]:
-    # The eigenvalues of larger matrices vary less from draw to draw, so fewer draws do.
-    n_draws = int(np.clip(10_000 // n_items, 20, 200))
-    with single_threaded_blas():
-        draws = null_eigenvalues(n_rows, n_items, n_draws=n_draws, random_state=seed)
-    return draws.mean(axis=0), np.quantile(draws, 0.95, axis=0)

@@ -5,12 +5,8 @@ from scipy.special import chdtrc, chndtr, chndtrinc
 
 from factoscope.core.types import Floats
 from factoscope.factors.adequacy import sphericity_of
-from factoscope.factors.matrices import with_diagonal
+from factoscope.factors.matrices import degrees_of_freedom, with_diagonal
 from factoscope.tables.correlation import Correlation
-
-
-def degrees_of_freedom(n_items: int, n_factors: int) -> int:
-    return ((n_items - n_factors) ** 2 - n_items - n_factors) // 2
 
 
 def pair_counts(correlation: Correlation) -> Floats:
@@ -24,8 +20,13 @@ def typical_count(correlation: Correlation) -> float:
     return float(1 / np.mean(1 / pair_counts(correlation)))
 
 
-def fit_statistics(correlation: Correlation, loadings: Floats) -> dict[str, float]:
-    """From orthogonal loadings. What needs degrees of freedom is NaN without them."""
+def fit_statistics(
+    correlation: Correlation, loadings: Floats, adjusted: tuple[float, float] | None = None
+) -> dict[str, float]:
+    """From orthogonal loadings. What needs degrees of freedom is NaN without them.
+
+    `adjusted` holds the χ² of the model and that of unrelated items, in place of the likelihood's.
+    """
     matrix, n_obs, counts = correlation.matrix.to_numpy(), correlation.n_obs, pair_counts(correlation)
     n_items, n_factors = loadings.shape
     model = with_diagonal(loadings @ loadings.T, 1.0)
@@ -34,7 +35,8 @@ def fit_statistics(correlation: Correlation, loadings: Floats) -> dict[str, floa
     relative = np.linalg.solve(model, matrix)
     objective = max(np.trace(relative) - np.linalg.slogdet(relative)[1] - n_items, 0.0)
     multiplier = max(n_obs - 1 - (2 * n_items + 5) / 6 - 2 * n_factors / 3, 0.0)
-    chi2, df = multiplier * objective, degrees_of_freedom(n_items, n_factors)
+    df, null_df = degrees_of_freedom(n_items, n_factors), degrees_of_freedom(n_items, 0)
+    chi2, null = adjusted or (multiplier * objective, sphericity_of(correlation).statistic)
     statistics = {
         "rmsr": np.sqrt(misfit / (typical_count(correlation) * n_items * (n_items - 1))),
         "empirical_chi2": misfit,
@@ -44,15 +46,15 @@ def fit_statistics(correlation: Correlation, loadings: Floats) -> dict[str, floa
         "df": df,
         **dict.fromkeys(("pvalue", "tli", "cfi", "rmsea", "rmsea_lower", "rmsea_upper", "bic"), np.nan),
     }
-    if df > 0 and multiplier > 0:
-        null = sphericity_of(correlation)
-        null_ratio = -np.linalg.slogdet(matrix)[1] * multiplier / null.df
+    if df > 0 and multiplier > 0 and not np.isnan(chi2):
+        # As in psych, the likelihood's TLI gives both models the same multiplier.
+        null_ratio = (null if adjusted else -np.linalg.slogdet(matrix)[1] * multiplier) / null_df
         excess = max(chi2 - df, 0.0)
         statistics |= {
             "pvalue": chdtrc(df, chi2),
             "tli": (null_ratio - chi2 / df) / (null_ratio - 1),
-            "cfi": 1 - excess / max(null.statistic - null.df, excess) if excess else 1.0,
-            "rmsea": np.sqrt(max(chi2 / (df * n_obs) - 1 / (n_obs - 1), 0.0)),
+            "cfi": 1 - excess / max(null - null_df, excess) if excess else 1.0,
+            "rmsea": np.sqrt(max(chi2 / (df * (n_obs - 1 if adjusted else n_obs)) - 1 / (n_obs - 1), 0.0)),
             "rmsea_lower": np.sqrt(_noncentrality(chi2, df, 0.95) / (df * (n_obs - 1))),
             "rmsea_upper": np.sqrt(_noncentrality(chi2, df, 0.05) / (df * (n_obs - 1))),
             "bic": chi2 - df * np.log(n_obs),

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from factoscope.core.parallel_analysis import count_above
+from factoscope.factors.adjusted_chi_square import MOST_TESTED_ITEMS
 from factoscope.factors.results import FactorResults
 from factoscope.messages import listed, say
-from factoscope.summary import Listing, Summary, note_lines
+from factoscope.summary import Listing, Summary, note_lines, weight_lines
 
 Parts = Iterator[str | Listing]
 
@@ -36,9 +36,20 @@ _GRADES = (
     (0.5, say("poor adequacy")),
     (0.0, say("too low for factoring")),
 )
+_RULES = {
+    "kaiser": say("Kaiser: above the mean eigenvalue"),
+    "jolliffe": say("Jolliffe: above 0.7 times the mean"),
+    "elbow": say("Cattell's elbow"),
+    "broken_stick": say("Broken stick"),
+    "parallel": say("Parallel analysis"),
+    "parallel_reduced": say("Parallel analysis of the reduced matrix"),
+    "map": say("Velicer's MAP"),
+}
 HEADINGS = {
     "observed": say("observed"),
     "threshold": say("chance (95%)"),
+    "reduced": say("reduced matrix"),
+    "reduced_threshold": say("its chance (95%)"),
     "communality": say("communality"),
     "uniqueness": say("uniqueness"),
     "complexity": say("complexity"),
@@ -68,8 +79,10 @@ def summarise(
     )
     parts = [
         setting,
+        *weight_lines(model.weight_kind_, model.n_obs_),
         *adequacy_parts(model),
         *count_parts(model),
+        rule_listing(model._fitted.retention.by_rule, say("factors kept")),
         *loading_parts(model, cutoff),
         *fit_parts(model),
         *scale_parts(model),
@@ -96,15 +109,43 @@ def adequacy_parts(model: FactorResults) -> Parts:
 
 
 def count_parts(model: FactorResults) -> Parts:
-    table = model.parallel_analysis_[["observed", "threshold"]]
-    suggested = count_above(*table.to_numpy().T)
+    suggested = model._fitted.recommended
     yield say(
-        "Factors kept: {kept}. Parallel analysis suggests {suggested}.",
+        "Factors kept: {kept}. Recommended: {suggested}. {reason}",
         kept=model.n_factors_,
         suggested=suggested,
+        reason=count_reason(model),
     )
-    shown = table.head(max(suggested, model.n_factors_) + 2)
+    shown = model.parallel_analysis_.drop(columns="mean").head(max(suggested, model.n_factors_) + 2)
     yield Listing(say("Eigenvalues against chance"), _worded(shown, rows=True))
+
+
+def count_reason(model: FactorResults) -> str:
+    found, suggested = model._fitted.retention.count, model._fitted.recommended
+    if not found:
+        return say("No factor stands out from chance in parallel analysis.")
+    if suggested > found:
+        return say(
+            "Parallel analysis finds {count} groups of items, and the general factor is one more.",
+            count=found,
+        )
+    if suggested < found:
+        return say(
+            "Parallel analysis suggests {count} factors, but the items can identify only {most}.",
+            count=found,
+            most=suggested,
+        )
+    return say(
+        "Parallel analysis finds that many larger than chance, in the full or the reduced matrix, and each "
+        "measured by two items or more."
+    )
+
+
+def rule_listing(by_rule: dict[str, int], heading: str) -> Listing:
+    """What each rule keeps, under its full name."""
+    titles = [_RULES.get(rule) or say("{share} of the inertia", share=rule) for rule in by_rule]
+    table = pd.DataFrame(list(by_rule.values()), pd.Index(titles, object), pd.Index([heading], object))
+    return Listing(say("Rules"), table)
 
 
 def loading_parts(model: FactorResults, cutoff: float) -> Parts:
@@ -125,12 +166,17 @@ def fit_parts(model: FactorResults) -> Parts:
         chi2=fit["empirical_chi2"],
         fit=fit["fit_off_diagonal"],
     )
-    if np.isnan(fit["pvalue"]):
+    if np.isnan(fit["chi2"]) and fit["df"] > 0:
+        yield say(
+            "The model is not tested on latent correlations of over {count} items.", count=MOST_TESTED_ITEMS
+        )
+    elif np.isnan(fit["pvalue"]):
         yield say("No degrees of freedom are left to test the model.")
     else:
         yield say(
-            "Likelihood χ² = {chi2:,.2f}, df = {df:,}, {pvalue}. TLI = {tli:.3f}, RMSEA = {rmsea:.3f} (90% "
+            "{statistic} = {chi2:,.2f}, df = {df:,}, {pvalue}. TLI = {tli:.3f}, RMSEA = {rmsea:.3f} (90% "
             "interval {rmsea_lower:.3f} to {rmsea_upper:.3f}), BIC = {bic:,.1f}.",
+            statistic=say("Mean-and-variance adjusted χ²") if model._fitted.latent else say("Likelihood χ²"),
             **{**fit, "pvalue": _pvalue(fit["pvalue"])},
         )
 

@@ -1,30 +1,22 @@
 """How many axes to keep."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from factoscope.core.dimensions import DRAWS, RULES, WIDEST_MAP, Scree, for_share
+from factoscope.core.dimensions import DRAWS, RULES, Scree, for_share
 from factoscope.core.noise import Noise, RandomClasses, UnrelatedVariables
 from factoscope.errors import require_count
-from factoscope.factors.matrices import unit_diagonal
-from factoscope.factors.statistics import typical_count
+from factoscope.factors.results import FactorResults
+from factoscope.factors.walkthrough import count_reason, rule_listing
 from factoscope.interpret.checks import is_factor_model, require_model, require_share
 from factoscope.messages import say
 from factoscope.methods.clouds import axis_names
 from factoscope.methods.components import blank_scree, recommend
 from factoscope.summary import Listing, Summary, note_lines
-
-_TITLES = {
-    "kaiser": say("Kaiser: above the mean eigenvalue"),
-    "jolliffe": say("Jolliffe: above 0.7 times the mean"),
-    "elbow": say("Cattell's elbow"),
-    "broken_stick": say("Broken stick"),
-    "parallel": say("Parallel analysis"),
-    "map": say("Velicer's MAP"),
-}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,11 +43,7 @@ class DimensionChoice:
 
     def listing(self) -> Listing:
         """The rules side by side, under their full names."""
-        titles = [_TITLES.get(rule) or say("{share} of the inertia", share=rule) for rule in self.by_rule]
-        table = pd.DataFrame(
-            list(self.by_rule.values()), pd.Index(titles, object), pd.Index([say("axes kept")], object)
-        )
-        return Listing(say("Rules"), table)
+        return rule_listing(self.by_rule, say("axes kept"))
 
     def summary(self, language: str = "en") -> Summary:
         """The rules, the recommendation and its reason."""
@@ -76,7 +64,8 @@ def choose_dimensions(
     """Apply every rule that suits a fitted model, and recommend a number of axes. No rows are needed.
 
     `threshold` is the share of the inertia that the first rule asks for, and names it. Parallel analysis
-    draws `n_draws` tables of unrelated variables.
+    draws `n_draws` tables of unrelated variables. A factor model keeps the draws of its own fit, so the
+    number recommended is the one that `FactorAnalysis` chooses.
 
     >>> import factoscope as fs
     >>> tracks = fs.read_table("examples/spotify.csv").loc[:, "danceability":"tempo"]
@@ -87,29 +76,46 @@ def choose_dimensions(
     require_model(model, "choose_dimensions")
     require_share("threshold", threshold, allows_one=True)
     require_count("n_draws", n_draws, 20)
-    scree = replace(
-        (_factor_scree if is_factor_model(model) else _scree)(model),
-        n_draws=n_draws,
-        random_state=random_state,
-    )
-    counts = {f"{100 * threshold:g}%": for_share(scree, threshold)}
-    counts |= {name: rule(scree) for name, rule in RULES.items()}
-    lines = {"eigenvalue": scree.values, "kaiser": np.full(len(scree.values), scree.mean)}
-    if scree.noise_line is not None:
-        lines["parallel"] = scree.noise_line
+    if is_factor_model(model):
+        return _factor_choice(model, threshold)
+    scree = replace(_scree(model), n_draws=n_draws, random_state=random_state)
+    counts = {name: rule(scree) for name, rule in RULES.items()}
     partial_note = say(
         "Only the first {count} eigenvalues were computed: the rules that need more are left out.",
         count=len(scree.values),
     )
     best = recommend(scree)
     return DimensionChoice(
-        {name: count for name, count in counts.items() if count is not None},
+        _by_rule(scree, threshold, counts),
         best.count,
         best.reason,
         _method(best.noise, n_draws),
-        pd.DataFrame(lines, axis_names(len(scree.values))),
+        _thresholds(scree),
         () if scree.is_whole else (partial_note,),
     )
+
+
+def _factor_choice(model: FactorResults, threshold: float) -> DimensionChoice:
+    retention = model._fitted.retention
+    return DimensionChoice(
+        _by_rule(retention.scree, threshold, retention.by_rule),
+        model._fitted.recommended,
+        count_reason(model),
+        retention.method,
+        _thresholds(retention.scree),
+    )
+
+
+def _by_rule(scree: Scree, threshold: float, counts: Mapping[str, int | None]) -> dict[str, int]:
+    counts = {f"{100 * threshold:g}%": for_share(scree, threshold), **counts}
+    return {name: count for name, count in counts.items() if count is not None}
+
+
+def _thresholds(scree: Scree) -> pd.DataFrame:
+    lines = {"eigenvalue": scree.values, "kaiser": np.full(len(scree.values), scree.mean)}
+    if scree.noise_line is not None:
+        lines["parallel"] = scree.noise_line
+    return pd.DataFrame(lines, axis_names(len(scree.values)))
 
 
 def _method(noise: Noise | None, n_draws: int) -> str:
@@ -140,12 +146,3 @@ def _scree(model: Any) -> Scree:
     blank = blank_scree(model, fitted.layout, fitted.moments, found.triplet, fitted.details)
     values = found.eigenvalues if fitted.spectrum is None else fitted.spectrum
     return replace(blank, values=values, total=found.total_inertia)
-
-
-def _factor_scree(model: Any) -> Scree:
-    """Of Pearson's correlations, whichever were factored: those are what chance is simulated for."""
-    matrix, size = unit_diagonal(model._fitted.covariance), round(typical_count(model._fitted.correlation))
-    width = len(matrix)
-    noise = UnrelatedVariables(max(size, width + 1), np.ones(width), np.ones(width, int))
-    values = np.linalg.eigvalsh(matrix)[::-1]
-    return Scree(values, float(width), width, width, noise, matrix if width <= WIDEST_MAP else None)

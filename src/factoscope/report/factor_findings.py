@@ -10,8 +10,6 @@ from factoscope.plot.subjects import axis_label
 from factoscope.report.evidence import Evidence
 from factoscope.report.wording import joined, named
 
-_SALIENT = 0.3
-
 
 def factor_topics(evidence: Evidence) -> list[tuple[str, Iterator[str]]]:
     adequacy = (part for part in walkthrough.adequacy_parts(evidence.model) if isinstance(part, str))
@@ -29,29 +27,25 @@ def _factor_count(evidence: Evidence) -> Iterator[str]:
         count=model.n_factors_,
         share=model.variance_["cumulative"].iloc[-1] / 100,
     )
-    if suggested := evidence.choice.recommended:
-        yield say(
-            "Parallel analysis, which keeps what is larger than chance would give, suggests {count}.",
-            count=suggested,
-        )
-    else:
-        yield evidence.choice.reason
+    choice = evidence.choice
+    yield say("Recommended: {count}. {reason}", count=choice.recommended, reason=choice.reason)
 
 
 def _factors(evidence: Evidence) -> Iterator[str]:
     model = evidence.model
-    loadings, alphas = model.loadings_, model.scales_["alpha"]
-    main = loadings.abs().to_numpy().argmax(axis=1)
+    loadings, scales = model.loadings_, model.scales_
     for position in range(model.n_factors_ if evidence.choice.recommended else 0):
-        own, factor = loadings.iloc[main == position, position], axis_label(model, position)
-        own = own[own.abs() >= _SALIENT].sort_values(key=abs, ascending=False)
+        scale, factor = scales.iloc[position], axis_label(model, position)
+        own = loadings.iloc[loadings.index.isin(scale["items"]), position].sort_values(
+            key=abs, ascending=False
+        )
         if not len(own):
             yield say("{factor} is the main factor of no item.", factor=factor)
             continue
         items = joined(
             say("{name} ({value:.2f})", name=named(name), value=value) for name, value in own.head(6).items()
         )
-        if pd.notna(alpha := alphas.get(loadings.columns[position])):
+        if pd.notna(alpha := scale["alpha"]):
             yield say(
                 "{factor} is marked by {items}. As a scale, its items have α = {alpha:.2f}.",
                 factor=factor,
