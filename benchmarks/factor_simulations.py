@@ -67,6 +67,7 @@ COUNTS = {
     "3 × 5 items, 30% gaps, 300 rows": (3, case(300, [5] * 3, gaps=0.3)),
     "2 × 8 log-normal items, 400 rows": (2, case(400, [8] * 2, law=lambda values: np.exp(0.7 * values))),
     "4 × 8 items and minor factors, 5,000 rows": (4, case(5000, [8] * 4, minor=0.15)),
+    "40 items and minor factors, 3,000 rows": (1, case(3000, [40], minor=0.15)),
     "20 items and strong minor factors, 5,000 rows": (1, case(5000, [20], minor=0.3)),
     "20 yes/no items of unequal difficulty, 1,000 rows": (1, case(1000, [20], cuts=TWO, shift=1.8, **STRONG)),
     "The same, 200 rows": (1, case(200, [20], cuts=TWO, shift=1.8, **STRONG)),
@@ -92,6 +93,8 @@ FITS = {
         3,
         case(500, [5] * 3, cuts=FIVE, shift=1.2, gaps=0.2),
     ),
+    "2 × 6 measurements, Pearson's, 2% gaps, 400 rows": (2, case(400, [6] * 2, gaps=0.02)),
+    "The same, 25% gaps": (2, case(400, [6] * 2, gaps=0.25)),
     "4 × 10 five-point items, 300 rows": (4, case(300, [10] * 4, cuts=FIVE, shift=0.5)),
 }
 
@@ -110,11 +113,8 @@ def count(runs):
 
 def fit(runs):
     def pvalue(table, n_factors):
-        return (
-            fs.FactorAnalysis(n_factors, rotation=None, correlation="polychoric")
-            .fit(table)
-            .statistics_["pvalue"]
-        )
+        kind = "polychoric" if table.nunique().max() <= 5 else "pearson"
+        return fs.FactorAnalysis(n_factors, rotation=None, correlation=kind).fit(table).statistics_["pvalue"]
 
     print("| Table | True model rejected | One factor too few accepted |\n|---|---|---|")
     for name, (truth, draw) in FITS.items():

@@ -42,3 +42,16 @@ def aligned():
         return loadings * np.sign((loadings * expected).sum(axis=0))
 
     return align
+
+
+@pytest.fixture(scope="session")
+def traits():
+    """Standard normal items, `size` for each factor. The factors correlate at `between`."""
+
+    def draw(n_rows, n_factors, size, loading=0.7, between=0.3, seed=0):
+        matrix = loading**2 * np.kron(between + (1 - between) * np.eye(n_factors), np.ones((size, size)))
+        np.fill_diagonal(matrix, 1)
+        noise = np.random.default_rng(seed).standard_normal((n_rows, len(matrix)))
+        return pd.DataFrame(noise @ np.linalg.cholesky(matrix).T).add_prefix("q")
+
+    return draw

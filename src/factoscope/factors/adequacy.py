@@ -20,6 +20,7 @@ from factoscope.factors.correlations import (
     only_items,
 )
 from factoscope.factors.matrices import smoothed, unit_diagonal, with_diagonal
+from factoscope.factors.pair_counts import tested_count
 from factoscope.messages import say
 from factoscope.tables.correlation import Correlation
 from factoscope.tables.sources import open_source
@@ -152,7 +153,7 @@ def adequacy_of(frame: pd.DataFrame) -> Adequacy:
 def sphericity_of(correlation: Correlation, pearson: Floats | None = None) -> ChiSquare:
     """Latent correlations are too noisy for this test, so `pearson` stands in: they are null together."""
     matrix = correlation.matrix.to_numpy() if pearson is None else smoothed(pearson)
-    multiplier = correlation.n_obs - 1 - (2 * len(matrix) + 5) / 6
+    multiplier = max(tested_count(correlation) - 1 - (2 * len(matrix) + 5) / 6, 0.0)
     return ChiSquare.of(-multiplier * np.linalg.slogdet(matrix)[1], len(matrix) * (len(matrix) - 1) // 2)
 
 

@@ -1,4 +1,4 @@
-"""The test of a factor model on latent correlations, whose noise the likelihood χ² takes for misfit.
+"""The test of a factor model on latent or pairwise correlations, whose noise the likelihood takes for misfit.
 
 The sum of squared residuals is scaled and shifted to the mean and variance of a χ² (Asparouhov and Muthén,
 2010). With Γ the correlations' covariance and U the projection on what no change of loadings can absorb,
@@ -27,7 +27,7 @@ Coordinates = Callable[[Floats], Floats]
 
 @dataclass(frozen=True)
 class Responses:
-    """The rows behind latent correlations, or a sample that holds `share` of them. `matrix` is unsmoothed."""
+    """The rows behind the correlations, or a sample that holds `share` of them. `matrix` is unsmoothed."""
 
     values: Floats
     ordinal: Flags

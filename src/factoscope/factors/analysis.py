@@ -20,6 +20,7 @@ from factoscope.factors.correlations import ItemCorrelation, Recipe, factorable,
 from factoscope.factors.extraction import EXTRACTIONS, MAX_ITER, TOLERANCE
 from factoscope.factors.items import Items
 from factoscope.factors.matrices import with_diagonal
+from factoscope.factors.pair_counts import typical_count
 from factoscope.factors.pairwise import PairSums
 from factoscope.factors.reliability import scale_means
 from factoscope.factors.results import FactorResults, Fitted
@@ -28,7 +29,6 @@ from factoscope.factors.rotation import has_general_factor, rotated, rotation_na
 from factoscope.factors.scale_keys import SALIENT_LOADING, facing_scales
 from factoscope.factors.scores import WEIGHTS, Scorer
 from factoscope.factors.solution import choose_count, extract
-from factoscope.factors.statistics import typical_count
 from factoscope.factors.walkthrough import summarise
 from factoscope.summary import Summary
 from factoscope.tables.correlation import Correlation
@@ -197,8 +197,7 @@ class FactorAnalysis(TransformerMixin, FactorResults):
                 correlation.matrix, count, method, self.max_iter, self.tol
             )
             rotation = rotated(unrotated, self.rotation, **options)
-            if rotation.general:
-                rotation = with_every_group(rotation, unrotated, matrix, retention)
+            rotation, groups = with_every_group(rotation, unrotated, matrix, retention)
             if rotation_name(self.rotation) != "none" and "target" not in options:
                 rotation = facing_scales(rotation)
             common = unrotated.to_numpy() @ unrotated.to_numpy().T
@@ -215,6 +214,11 @@ class FactorAnalysis(TransformerMixin, FactorResults):
             if sums is not None:
                 center, deviation = np.diag(sums.mean).copy(), np.sqrt(np.diag(covariance))
                 scorer = Scorer(center, deviation, weights, np.linalg.inv(matrix))
+        test = (
+            partial(adjusted_chi_squares, responses, unrotated.shape[1], correlation.n_obs)
+            if responses
+            else None
+        )
         return Fitted(
             items=items,
             rows=rows,
@@ -233,9 +237,9 @@ class FactorAnalysis(TransformerMixin, FactorResults):
             expansion=expansion,
             method=method,
             by_majority=True,
-            latent=responses is not None,
-            adjusted=responses
-            and partial(adjusted_chi_squares, responses, unrotated.shape[1], correlation.n_obs),
+            is_adjusted=responses is not None,
+            adjusted=test,
+            groups=groups,
         )
 
 

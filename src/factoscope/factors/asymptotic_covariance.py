@@ -102,9 +102,8 @@ class _Polychoric:
     def _tabulate(self, first: Integers, second: Integers, matrix: Floats) -> Floats:
         items, side = self.items, self.items.n_levels + 1
         cells, weights = self._cells(first, second, slice(None)), np.tile(items.weights, len(first))
-        tallies = np.bincount(cells.ravel(), weights, len(first) * side**2).reshape(-1, side, side)[
-            :, :-1, :-1
-        ]
+        flat = np.bincount(cells.ravel(), weights, len(first) * side**2).astype(float)
+        tallies = flat.reshape(-1, side, side)[:, :-1, :-1]
         estimates = np.clip(matrix[first, second], -LARGEST_CORRELATION, LARGEST_CORRELATION)
         shared = tallies.sum(axis=(1, 2), keepdims=True)
         scores, information, by_first, by_second = cell_scores(

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import linear_sum_assignment
 
 from factoscope.core.types import Floats
 from factoscope.factors.extraction import MAX_ITER, TOLERANCE, minimum_residual
@@ -29,28 +30,38 @@ def schmid_leiman(groups: Rotation) -> Floats:
 
 def with_every_group(
     rotation: Rotation, unrotated: pd.DataFrame, matrix: Floats, retention: Retention
-) -> Rotation:
-    """`rotation` if its group factors gather the items as correlated factors do, or else one that does."""
+) -> tuple[Rotation, Floats | None]:
+    """`rotation`, unless it is a bifactor one that breaks up the groups that correlated factors find.
+
+    Where the criterion is not trusted, also the pattern of those factors, in the order of the group
+    factors: a dimension of noise can take an item out of a group factor, but not out of that pattern.
+    """
     n_groups = unrotated.shape[1] - 1
-    if n_groups < 2 or retention.count != n_groups:
-        return rotation
+    if not rotation.general or n_groups < 2 or retention.count > n_groups:
+        return rotation, None
+    if (above_chance := retention.by_rule.get("parallel_reduced", retention.count)) < n_groups:
+        return rotation, None
     loadings = pd.DataFrame(minimum_residual(matrix, n_groups, MAX_ITER, TOLERANCE).loadings)
     groups = rotated(loadings, "oblimin", random_state=retention.seed)
-    expected = np.abs(scale_keys(groups.loadings.to_numpy()))
+    pattern = groups.loadings.to_numpy()
+    expected = np.abs(scale_keys(pattern))
+    if expected.sum(axis=0).min() < 2:
+        return rotation, None
 
     def gathered(candidate: Rotation) -> Floats:
-        """The share of each group's items that one group factor holds."""
-        found = np.abs(scale_keys(candidate.loadings.to_numpy(), general=True))[:, 1:]
-        return (found.T @ expected).max(axis=0) / np.maximum(expected.sum(axis=0), 1)
+        """The share of all items that the general factor holds, then of each group that one factor does."""
+        found = np.abs(scale_keys(candidate.loadings.to_numpy(), general=True))
+        return np.append(found[:, 0].mean(), (found[:, 1:].T @ expected).max(axis=0) / expected.sum(axis=0))
 
     # Where the last dimension is more than noise, the criterion is trusted unless it loses half a group.
-    if gathered(rotation).min() > 0.5 and retention.by_rule.get("parallel_reduced", 0) > n_groups:
-        return rotation
+    if above_chance > n_groups and gathered(rotation)[1:].min() > 0.5:
+        return rotation, None
     aimed = rotated(unrotated, "targetT", target=schmid_leiman(groups), random_state=retention.seed)
-    if gathered(aimed).sum() <= gathered(rotation).sum():
-        return rotation
-    note = say(
-        "The bifactor criterion broke up a group of items, so the factors were rotated towards the "
-        "Schmid–Leiman solution instead."
-    )
-    return replace(aimed, general=True, notes=(*aimed.notes, note))
+    if gathered(aimed).sum() > gathered(rotation).sum():
+        note = say(
+            "The bifactor criterion broke up a group of items, so the factors were rotated towards the "
+            "Schmid–Leiman solution instead."
+        )
+        rotation = replace(aimed, general=True, notes=(*aimed.notes, note))
+    likeness = np.abs(rotation.loadings.to_numpy()[:, 1:].T @ pattern)
+    return rotation, pattern[:, linear_sum_assignment(likeness, maximize=True)[1]]

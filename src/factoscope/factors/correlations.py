@@ -17,6 +17,7 @@ from factoscope.factors import ordinal
 from factoscope.factors.adjusted_chi_square import Responses
 from factoscope.factors.answers import Answers, fold_pairs, read_answers
 from factoscope.factors.matrices import NULL_EIGENVALUE, dependent_columns, smoothed, with_diagonal
+from factoscope.factors.pair_counts import tested_count
 from factoscope.messages import listed, say
 from factoscope.tables.correlation import Correlation
 from factoscope.tables.sources import Input, open_source
@@ -55,7 +56,7 @@ class ItemCorrelation(Correlation):
     rows: RowCount = field(kw_only=True, repr=False)
     pearson: Floats = field(kw_only=True, repr=False)
     expansion: Floats | None = field(kw_only=True, repr=False)  # that of `Margins`
-    responses: Responses | None = field(kw_only=True, repr=False)  # if the correlations are latent
+    responses: Responses | None = field(kw_only=True, repr=False)  # if the χ² must be adjusted
 
     @property
     def weight_kind_(self) -> WeightKind | None:
@@ -139,7 +140,7 @@ def correlate_answers(source: Input, answers: Answers, recipe: Recipe) -> Correl
                 responses = Responses.of(table, is_ordinal, matrix)
     counts = pd.DataFrame(sums.counts, names, names) if sums.has_gaps else None
     matrix = with_diagonal(np.clip(matrix, -1, 1), 1.0)
-    return ItemCorrelation(
+    correlation = ItemCorrelation(
         pd.DataFrame(matrix, names, names),
         sums.rows.size,
         counts,
@@ -149,6 +150,11 @@ def correlate_answers(source: Input, answers: Answers, recipe: Recipe) -> Correl
         expansion=sums.margins.expansion() if sums.margins else None,
         responses=responses,
     )
+    if recipe.method == "pearson" and source.in_memory and tested_count(correlation) < correlation.n_obs:
+        # Correlations from different rows do not follow the likelihood's law either.
+        responses = Responses.of(answers.items.table(source.head), np.zeros(len(names), bool), matrix)
+        return replace(correlation, responses=responses)
+    return correlation
 
 
 def factorable_answers(source: Input, answers: Answers, recipe: Recipe) -> Correlation:
@@ -174,8 +180,8 @@ def factorable(correlation: Correlation, sample_weight: Any = None) -> Correlati
         effective = " (in effect, given their weights)" if sampled else ""
         raise DataError(
             f"There are {len(names):,} items and only {correlation.n_obs:,.0f} rows{effective}, so their "
-            "correlation matrix is singular. Factor fewer items than there are rows, or use PCA, which has no "
-            "such limit. If this table is itself a correlation matrix, pass Correlation(matrix, n_obs)."
+            "correlation matrix is singular. Factoring needs more rows than columns: leave items out, or use "
+            "PCA. If this table is itself a correlation matrix, pass Correlation(matrix, n_obs)."
         )
     if _least_eigenvalue(correlation.matrix) > NULL_EIGENVALUE:
         return correlation

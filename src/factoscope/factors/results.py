@@ -14,13 +14,14 @@ from factoscope.errors import DataError
 from factoscope.factors.adequacy import Adequacy, adequacy_of, sphericity_of
 from factoscope.factors.items import Items
 from factoscope.factors.matrices import with_diagonal
+from factoscope.factors.pair_counts import typical_count
 from factoscope.factors.reliability import build_scales
 from factoscope.factors.retention import Retention
 from factoscope.factors.rotation import Rotation, explained_variances, factor_names
 from factoscope.factors.scale_keys import SALIENT_LOADING, majority_signs, scale_keys
 from factoscope.factors.scores import Scorer
 from factoscope.factors.solution import choose_count
-from factoscope.factors.statistics import fit_statistics, typical_count
+from factoscope.factors.statistics import fit_statistics
 from factoscope.methods.estimator import Estimator
 from factoscope.tables.correlation import Correlation
 
@@ -60,10 +61,11 @@ class Fitted:
     notes: tuple[str, ...]
     extremes: Floats | None = None  # of each item, if the table was in memory
     expansion: Floats | None = None  # that of `Margins`, for items of few values
+    groups: Floats | None = None  # the pattern that gathers the items of a bifactor solution, if not its own
     method: str = "minres"
     by_majority: bool = False  # whether scales face as most of their items, or as their factor
-    latent: bool = False  # whether the correlations are polychoric, or partly so
-    adjusted: _OnDemand = _OnDemand()  # their χ², which can cost more than the fit
+    is_adjusted: bool = False  # whether the χ² is, as on latent correlations or with many gaps
+    adjusted: _OnDemand = _OnDemand()  # that χ², which can cost more than the fit
 
     @cached_property
     def retention(self) -> Retention:
@@ -127,7 +129,7 @@ class FactorResults(Estimator):
     @property
     def sphericity_(self) -> ChiSquare:
         state = self._fitted
-        return sphericity_of(state.correlation, state.pearson if state.latent else None)
+        return sphericity_of(state.correlation, state.pearson if state.is_adjusted else None)
 
     @property
     def eigenvalues_(self) -> pd.DataFrame:
@@ -195,7 +197,7 @@ class FactorResults(Estimator):
     def statistics_(self) -> dict[str, float]:
         """rmsr, empirical_chi2, fit_off_diagonal, objective, chi2, df, pvalue, tli, cfi, rmsea with its
         90% interval rmsea_lower to rmsea_upper, and bic. On polychoric, tetrachoric or mixed correlations,
-        chi2 is adjusted in mean and variance, and what follows it comes from that one."""
+        or with many gaps, chi2 is adjusted in mean and variance, and the indices come from it."""
         state = self._fitted
         return fit_statistics(state.correlation, state.unrotated.to_numpy(), state.adjusted)
 
@@ -226,6 +228,8 @@ class FactorResults(Estimator):
             raise DataError(f"cutoff must be a positive number, not {cutoff!r}.")
         state = self._fitted
         keys = scale_keys(state.rotation.loadings.to_numpy(), cutoff, state.rotation.general)
+        if state.groups is not None:
+            keys[:, 1:] = scale_keys(state.groups, cutoff)
         if state.by_majority:
             keys *= majority_signs(keys)
         return build_scales(state.rotation, state.covariance, state.pearson, keys)

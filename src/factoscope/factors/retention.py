@@ -15,14 +15,13 @@ from factoscope.factors import criteria
 from factoscope.factors.extraction import minimum_residual
 from factoscope.factors.gradient_projection import best_rotation
 from factoscope.factors.margins import without_difficulty
-from factoscope.factors.matrices import unit_diagonal
+from factoscope.factors.matrices import with_diagonal
 from factoscope.factors.rotation import factor_names
 from factoscope.factors.scale_keys import scale_keys
 from factoscope.messages import say
 
-# What a factor needs if only the reduced matrix shows it.
-_LEAST_EIGENVALUE = 0.25
-_DISTINCT = 0.8
+_LEAST_EIGENVALUE = 0.25  # of a factor that only the reduced matrix shows
+_DISTINCT = 0.85  # the usual bound on the heterotrait-monotrait ratio
 
 
 @dataclass(frozen=True)
@@ -54,7 +53,8 @@ class Retention:
         sentence = say(
             "The number of factors was assessed by parallel analysis of the full and the reduced "
             "correlation matrices, at the 95th percentile; each factor had to be the main one of two items, "
-            "with oblimin loadings of 0.3 or more."
+            "with oblimin loadings of 0.3 or more, and distinct from the others (heterotrait–monotrait ratio "
+            "under 0.85)."
         )
         if self.expansion is None:
             return sentence
@@ -104,24 +104,28 @@ class Retention:
             count = max(full, count_above(reduced, line))
         count = min(count, most, len(matrix) // 2)
         while count > max(least, min(full, 1)):
-            measured, closest = _measured_factors(matrix, count, self.seed)
-            if measured == count and (count <= full or closest < _DISTINCT):
+            if (measured := _measured_factors(matrix, count, self.seed)) == count:
                 break
             count = min(count - 1, (count + measured + 1) // 2)
         return count
 
 
-def _measured_factors(matrix: Floats, count: int, seed: int) -> tuple[int, float]:
-    """How many oblimin factors are the main one of two items, and the largest correlation among all."""
+def _measured_factors(matrix: Floats, count: int, seed: int) -> int:
+    """How many oblimin factors are the main one of two items, and distinct from those before them.
+
+    Minor factors cut a scale into parts whose items correlate almost as much across as within. The ratio
+    of the two (Henseler, Ringle and Sarstedt, 2015) shows it, where oblimin's own correlations do not.
+    """
     loadings = minimum_residual(matrix, count, 200, 1e-4).loadings
     loadings = loadings[:, (loadings**2).sum(axis=0) > 1e-6]
-    turn = np.eye(loadings.shape[1])
-    if len(turn) > 1:
-        turn = best_rotation(loadings, criteria.quartimin, True, 4, 500, seed).matrix
-    between = unit_diagonal(np.linalg.inv(turn.T @ turn)) - np.eye(len(turn))
-    return int((np.abs(scale_keys(loadings @ turn)).sum(axis=0) >= 2).sum()), float(
-        np.abs(between).max(initial=0)
-    )
+    if loadings.shape[1] > 1:
+        loadings = loadings @ best_rotation(loadings, criteria.quartimin, True, 4, 500, seed).matrix
+    keys = scale_keys(loadings) if loadings.size else loadings
+    keys = keys[:, np.abs(keys).sum(axis=0) >= 2]
+    sizes = np.abs(keys).sum(axis=0)
+    means = keys.T @ with_diagonal(matrix, 0.0) @ keys / (np.outer(sizes, sizes) - np.diag(sizes))
+    alike = means**2 >= _DISTINCT**2 * np.outer(np.diag(means), np.diag(means))
+    return int((~np.tril(alike, -1).any(axis=1)).sum())
 
 
 def _reduced_eigenvalues(matrix: Floats) -> Floats | None:

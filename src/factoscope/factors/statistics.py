@@ -6,18 +6,8 @@ from scipy.special import chdtrc, chndtr, chndtrinc
 from factoscope.core.types import Floats
 from factoscope.factors.adequacy import sphericity_of
 from factoscope.factors.matrices import degrees_of_freedom, with_diagonal
+from factoscope.factors.pair_counts import pair_counts, tested_count, typical_count
 from factoscope.tables.correlation import Correlation
-
-
-def pair_counts(correlation: Correlation) -> Floats:
-    if correlation.pair_counts is None:
-        return np.full(correlation.matrix.shape, float(correlation.n_obs))
-    return correlation.pair_counts.to_numpy()
-
-
-def typical_count(correlation: Correlation) -> float:
-    """The harmonic mean of the rows behind each correlation."""
-    return float(1 / np.mean(1 / pair_counts(correlation)))
 
 
 def fit_statistics(
@@ -27,7 +17,8 @@ def fit_statistics(
 
     `adjusted` holds the χ² of the model and that of unrelated items, in place of the likelihood's.
     """
-    matrix, n_obs, counts = correlation.matrix.to_numpy(), correlation.n_obs, pair_counts(correlation)
+    matrix, counts = correlation.matrix.to_numpy(), pair_counts(correlation)
+    n_obs = correlation.n_obs if adjusted else tested_count(correlation)
     n_items, n_factors = loadings.shape
     model = with_diagonal(loadings @ loadings.T, 1.0)
     misfit = (counts * (matrix - model) ** 2).sum()

@@ -168,7 +168,7 @@ def fit_parts(model: FactorResults) -> Parts:
     )
     if np.isnan(fit["chi2"]) and fit["df"] > 0:
         yield say(
-            "The model is not tested on latent correlations of over {count} items.", count=MOST_TESTED_ITEMS
+            "The model is not tested: an adjusted χ² takes {count} items at most.", count=MOST_TESTED_ITEMS
         )
     elif np.isnan(fit["pvalue"]):
         yield say("No degrees of freedom are left to test the model.")
@@ -176,7 +176,9 @@ def fit_parts(model: FactorResults) -> Parts:
         yield say(
             "{statistic} = {chi2:,.2f}, df = {df:,}, {pvalue}. TLI = {tli:.3f}, RMSEA = {rmsea:.3f} (90% "
             "interval {rmsea_lower:.3f} to {rmsea_upper:.3f}), BIC = {bic:,.1f}.",
-            statistic=say("Mean-and-variance adjusted χ²") if model._fitted.latent else say("Likelihood χ²"),
+            statistic=say("Mean-and-variance adjusted χ²")
+            if model._fitted.is_adjusted
+            else say("Likelihood χ²"),
             **{**fit, "pvalue": _pvalue(fit["pvalue"])},
         )
 
