@@ -114,3 +114,13 @@ def test_a_code_for_gaps_is_refused_in_pythons_terms(maternal):
     assert_close(fs.analyze(mended).eigenvalues_, fs.PCA().fit(gaps).eigenvalues_)
     assert_close(fs.analyze(coded, numeric=["X1"]).eigenvalues_, fs.PCA().fit(coded).eigenvalues_)
     assert fs.analyze(coded, supplementary="X1").roles.supplementary == ["X1"]
+
+
+@pytest.mark.parametrize("kind", ["counts", "sampling"])
+def test_factor_analysis_takes_the_kind_of_weights(command, maternal, kind):
+    (table := maternal.assign(w=1 + np.arange(40) % 4)).to_csv("w.csv", index=False)
+    flags = ["--weight", "w", "--weight-kind", kind, "--factors", "1", "--prune", "--kmo-threshold", "0"]
+    record = command("fa", "w.csv", *flags, "--json")
+    twin = fs.FactorAnalysis(1, weight_kind=kind).fit(table, sample_weight="w")
+    assert record["weight_kind"] == kind
+    assert record["sphericity"] == pytest.approx(vars(twin.sphericity_))

@@ -45,7 +45,7 @@ def _parameters(choices: Choices, **own: object) -> dict[str, object]:
     return count | _weight_kind(choices) | own
 
 
-def _weight_kind(choices: Choices) -> dict[str, object]:
+def _weight_kind(choices: RowChoices) -> dict[str, object]:
     if choices.weight_kind == "auto":
         return {}
     if choices.weight is None:
@@ -296,6 +296,7 @@ def fa(
         "correlation": correlation,
         "scores": scores,
         "missing": "pairwise" if choices.missing == "impute" else choices.missing,
+        **_weight_kind(choices),
     }
     procedure = FAProcedure(given, kmo_threshold if prune else None)
     _run(procedure, file, choices, outputs, reading, size, n_obs=n_obs, cutoff=cutoff)

@@ -32,6 +32,8 @@ class RowChoices:
     """Rows that are placed but shape nothing: by label, or else by number from 1, as in 3,15-18."""
     weight: str | None = None
     """The column that holds each row's weight."""
+    weight_kind: Literal["auto", "counts", "sampling"] = "auto"
+    """Whether the weights count repeated rows, as in a frequency table, or are sampling weights."""
     missing: Missing = "impute"
     """What to do about missing values. Factor analysis takes them pairwise rather than imputing them."""
     clusters: str | None = None
@@ -43,8 +45,6 @@ class RowChoices:
 class Choices(RowChoices):
     """What the analyses with axes take too."""
 
-    weight_kind: Literal["auto", "counts", "sampling"] = "auto"
-    """Whether the weights count repeated rows, as in a frequency table, or are sampling weights."""
     components: Annotated[str | None, Parameter(alias="--factors")] = None
     """How many to keep: a number, a share such as 80%, 'all', 'auto', or a rule such as kaiser."""
     supplementary: Names = field(default_factory=list)

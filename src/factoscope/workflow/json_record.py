@@ -25,6 +25,7 @@ def study_record(study: Study) -> dict[str, Any]:
         "left_out": roles.left_out,
         "label": roles.label,
         "weight": roles.weight,
+        "weight_kind": model.weight_kind_,
         "eigenvalues": model.eigenvalues_["eigenvalue"].tolist(),
         "percent": model.eigenvalues_["percent"].tolist(),
     }
@@ -40,7 +41,6 @@ def study_record(study: Study) -> dict[str, Any]:
         }
     else:
         record |= {"n_components": model.n_components_, "total_inertia": model.total_inertia_}
-        record["weight_kind"] = model.weight_kind_
         clouds = [name for name in ("columns", "categories", "groups") if hasattr(model, f"{name}_")]
         record["coordinates"] = {name: getattr(model, f"{name}_").coordinates for name in clouds}
     if study.method == "ca":
