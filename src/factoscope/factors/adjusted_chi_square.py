@@ -39,8 +39,6 @@ class Responses:
     @classmethod
     def of(cls, table: Table, ordinal: Flags, matrix: Floats) -> "Responses":
         values, weights, share = sampled_rows(table)
-        if weights is not None and not table.repeats:
-            weights = weights / weights.max()  # their squares could overflow
         return cls(values, ordinal, matrix, weights, table.repeats, share)
 
     def select(self, items: Integers) -> "Responses":

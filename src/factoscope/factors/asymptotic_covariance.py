@@ -15,6 +15,7 @@ from factoscope.factors.pairwise import ratio
 from factoscope.factors.polychoric import LARGEST_CORRELATION, cell_scores, normal_density, thresholds_of
 
 _CELLS_AT_ONCE = 1 << 22
+_LARGEST_VARIANCE = 1 / 3  # that of a correlation drawn at random
 
 
 def asymptotic_covariance(
@@ -41,6 +42,9 @@ def row_influences(
     """Blocks B, rows by pairs, whose BᵀB sum to the covariance. Each takes about 32 MB at most."""
     weights = np.ones(len(values)) if weights is None else weights
     values, weights = values[weights > 0], weights[weights > 0]
+    if not counts:
+        weights = weights / weights.max()
+        weights *= weights.sum() / (weights @ weights)  # so that they sum to Kish's number of rows
     first, second = np.triu_indices(len(matrix), 1)
     cut = ordinal[first] & ordinal[second]
     items = _Items(values, ordinal, weights)
@@ -112,7 +116,9 @@ class _Polychoric:
         tables = np.pad(ratio(scores, shared), ((0, 0), (0, 1), (0, 1)))
         tables -= np.einsum("st,sta->sa", by_first, items.moves[first])[:, :, None]
         tables -= np.einsum("st,sta->sa", by_second, items.moves[second])[:, None, :]
-        return ratio(tables, information[:, None, None])
+        # A table with an empty corner leaves the likelihood flat, and the variance without bound.
+        least = np.sqrt(ratio(information, _LARGEST_VARIANCE * shared.ravel()))
+        return ratio(tables, np.maximum(information, least)[:, None, None])
 
 
 class _ProductMoment:
