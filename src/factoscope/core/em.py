@@ -189,7 +189,7 @@ def fit_factor_law(
     `filled` has the means and variances of the table with its gaps at the observed means, and `observed`
     the share of each number that is not a gap.
     """
-    tolerance = _ROUGH_TOLERANCE / (10 if start is None else 1)
+    tolerance = (0.01 if start is None else 0.05) / np.sqrt(shape.size)  # of a loading's standard error
     start = start or _first_factors(shape, filled, observed, blocks)
     if np.linalg.norm(1 - observed) < tolerance * np.sqrt(shape.width):
         return replace(start, converged=True)  # so few gaps that no step could move the moments by more
