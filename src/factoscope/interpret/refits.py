@@ -9,11 +9,13 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
+from factoscope.core.row_count import RowCount, WeightKindOption
 from factoscope.core.types import Floats
 from factoscope.errors import DataError
 from factoscope.factors.answers import read_answers
 from factoscope.factors.correlations import Recipe, correlate_answers
 from factoscope.interpret.resampling import drawn_weights, redrawn_counts, redrawn_rows
+from factoscope.interpret.support import Support, column_support
 from factoscope.methods.components import analyses_counts
 from factoscope.methods.fitted import Fitted
 from factoscope.methods.preparing import Prepared
@@ -34,9 +36,10 @@ class Draw:
 
 @dataclass(frozen=True)
 class Refits:
-    """The model's own clouds, and the function that gives one more draw."""
+    """The model's own clouds, what their points rest on, and the function that gives one more draw."""
 
     clouds: dict[str, pd.DataFrame]
+    supports: dict[str, Support]
     draw: Callable[[], Draw]
 
 
@@ -46,15 +49,20 @@ def procrustes(moved: Floats, target: Floats, masses: Floats | float = 1.0) -> F
     return left @ right
 
 
-def refit_triplet(model: Any, data: Any, sample_weight: Any, generator: np.random.Generator) -> Refits:
+def refit_triplet(
+    model: Any, data: Any, sample_weight: Any, weight_kind: WeightKindOption, generator: np.random.Generator
+) -> Refits:
     if not model.n_components_:
         raise DataError("This model has no axes to bootstrap.")
     _require_rows(data)
     refit = model._without_rows()
-    refit.n_components = model.n_components_
+    refit.n_components, refit.weight_kind = model.n_components_, model.weight_kind_ or "auto"
     prepared = refit._prepare(data, sample_weight)
     whole: Fitted = refit._analyse(prepared)
     _require_same(whole.decomposition.kept, model._fitted.decomposition.kept)
+    if weight_kind not in ("auto", refit.weight_kind):
+        refit.weight_kind = weight_kind
+        whole = refit._analyse(prepared := refit._prepare(data, sample_weight))
     active = whole.layout.active
     target, masses = whole.points.coordinates[active], np.asarray(whole.points.masses)[active]
     tables = (redrawn_counts if analyses_counts(model) else redrawn_rows)(prepared, generator)
@@ -66,13 +74,16 @@ def refit_triplet(model: Any, data: Any, sample_weight: Any, generator: np.rando
         agreement = _cosines(again.decomposition.vectors, whole.decomposition.vectors).diagonal()
         return Draw(again.decomposition.kept, np.abs(agreement), clouds)
 
-    return Refits(_clouds(refit, whole, prepared), draw)
+    return Refits(_clouds(refit, whole, prepared), _supports(refit, whole, prepared), draw)
 
 
-def refit_factors(model: Any, data: Any, sample_weight: Any, generator: np.random.Generator) -> Refits:
+def refit_factors(
+    model: Any, data: Any, sample_weight: Any, weight_kind: WeightKindOption, generator: np.random.Generator
+) -> Refits:
     """A rotation picks its own directions, so rotated factors are only matched and flipped, never turned."""
     _require_rows(data)
-    source, refit, count = open_source(data, sample_weight), copy.copy(model), model.n_factors_
+    kind = weight_kind if weight_kind != "auto" else model.weight_kind_ or "auto"
+    source, refit, count = open_source(data, sample_weight, kind), copy.copy(model), model.n_factors_
     frame, refit.n_factors = source.head, count
     given = frame.weights
 
@@ -97,7 +108,10 @@ def refit_factors(model: Any, data: Any, sample_weight: Any, generator: np.rando
             aligned = moved @ procrustes(moved, target)
         return Draw(values, np.abs(cosines[matches]), {"columns": aligned})
 
-    return Refits({"columns": loadings}, draw)
+    size = RowCount.of(frame.n_rows, given, frame.repeats).size
+    return Refits(
+        {"columns": loadings}, {"columns": Support.of_covariances(np.full(len(target), size))}, draw
+    )
 
 
 def _cosines(first: Floats, second: Floats) -> Floats:
@@ -118,6 +132,21 @@ def _clouds(model: Any, fitted: Fitted, prepared: Prepared) -> dict[str, pd.Data
     elif "columns" in clouds:
         clouds["correlations"] = view.columns_.correlations
     return clouds
+
+
+def _supports(model: Any, fitted: Fitted, prepared: Prepared) -> dict[str, Support]:
+    table, moments = prepared.table, fitted.moments
+    assert table is not None
+    supports = {}
+    if analyses_counts(model):
+        # What is sampled is the individuals whom a row or a column counts.
+        columns = Support.of_means(moments.mean * moments.weight)
+        supports["rows"] = Support.of_means(table.shares * moments.weight)
+    else:
+        plane = fitted.decomposition.coordinates(fitted.layout.active_part(table))[:, :2]
+        columns = column_support(table, plane, moments.size)
+    supports |= {name: columns.take(span) for name, span in zip(_CLOUDS, fitted.layout.spans, strict=True)}
+    return supports | {"correlations": supports["columns"]}
 
 
 def _require_rows(data: Any) -> None:

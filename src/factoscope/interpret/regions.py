@@ -5,19 +5,27 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtri, ndtri
+from scipy.special import chdtri, fdtri, stdtrit
 
 from factoscope.core.types import Floats
 from factoscope.errors import DataError
+from factoscope.interpret.support import Support
+
+_MANY = 1e9
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Regions:
-    """Confidence regions around `coordinates`. `covariances` is point × axis × axis."""
+    """Confidence regions around `coordinates`.
+
+    `covariances` is point × axis × axis: those of the normal laws whose ellipses are the regions. They are
+    wider than `standard_errors` where these rest on few `degrees` of freedom.
+    """
 
     coordinates: pd.DataFrame
     covariances: Floats
     confidence: float
+    degrees: Floats | float = _MANY
 
     def __len__(self) -> int:
         return len(self.coordinates)
@@ -28,13 +36,15 @@ class Regions:
     @cached_property
     def standard_errors(self) -> pd.DataFrame:
         """By point and axis."""
-        errors = np.sqrt(self.covariances.diagonal(axis1=1, axis2=2))
+        widening = np.reshape(_widening(self.degrees, self.confidence), (-1, 1))
+        errors = np.sqrt(self.covariances.diagonal(axis1=1, axis2=2) / widening)
         return pd.DataFrame(errors, self.coordinates.index, self.coordinates.columns)
 
     @cached_property
     def intervals(self) -> pd.DataFrame:
         """For each axis, the columns `coordinate`, `lower` and `upper`."""
-        center, margin = self.coordinates, ndtri((1 + self.confidence) / 2) * self.standard_errors
+        student = np.reshape(stdtrit(self.degrees, (1 + self.confidence) / 2), (-1, 1))
+        center, margin = self.coordinates, self.standard_errors * student
         table = pd.concat({"coordinate": center, "lower": center - margin, "upper": center + margin}, axis=1)
         return table.swaplevel(axis=1)[center.columns]
 
@@ -64,5 +74,15 @@ class Scatter:
         self._products += steps[:, :, None] * steps[:, None, :]
         self._count += 1
 
-    def regions(self, confidence: float) -> Regions:
-        return Regions(self._reference, self._products / self._count, confidence)
+    def regions(self, confidence: float, support: Support) -> Regions:
+        """Gamma weights give (n − 1) / (n + 1) of the unbiased variance, and the draws add their own doubt."""
+        degrees = np.maximum(1 / (1 / support.degrees + 1 / self._count), 2)
+        factors = (support.rows + 1) / (support.rows - 1) * _widening(degrees, confidence) / self._count
+        return Regions(self._reference, self._products * factors[:, None, None], confidence, degrees)
+
+
+def _widening(degrees: Floats | float, confidence: float) -> Floats:
+    """Hotelling's T² in a plane, over the χ² that would hold were the covariances known."""
+    return np.asarray(
+        2 * degrees / (degrees - 1) * fdtri(2, degrees - 1, confidence) / chdtri(2, 1 - confidence)
+    )

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from factoscope.core.row_count import WeightKindOption
 from factoscope.core.types import Floats
 from factoscope.errors import require_count
 from factoscope.interpret.checks import is_factor_model, require_model, require_share
@@ -72,12 +73,14 @@ def bootstrap(
     *,
     confidence: float = 0.95,
     sample_weight: Any = None,
+    weight_kind: WeightKindOption = "auto",
     random_state: int | None = 0,
 ) -> Stability:
     """Refit a model under random row weights, for intervals on its eigenvalues and regions on its map.
 
-    `data` and `sample_weight` are those that the model was fitted on. CA redraws the counts instead of the
-    rows. Each draw is turned onto the model's axes (Procrustes) before its points are compared.
+    `data` and `sample_weight` are those that the model was fitted on, and `weight_kind` is by default
+    the model's own. CA redraws the counts instead of the rows. Gaps are estimated again in each draw, which
+    is then turned onto the model's axes (Procrustes) before its points are compared.
 
     >>> import factoscope as fs
     >>> tracks = fs.read_table("examples/spotify.csv").loc[:, "danceability":"tempo"]
@@ -92,7 +95,7 @@ def bootstrap(
     require_share("confidence", confidence)
     generator = np.random.default_rng(random_state)
     refits = (refit_factors if is_factor_model(model) else refit_triplet)(
-        model, data, sample_weight, generator
+        model, data, sample_weight, weight_kind, generator
     )
     estimates = model.eigenvalues_["eigenvalue"].iloc[: len(model.get_feature_names_out())]
     scatters = {name: Scatter(cloud) for name, cloud in refits.clouds.items()}
@@ -103,7 +106,7 @@ def bootstrap(
         for name, scatter in scatters.items():
             scatter.add(draw.clouds[name])
     table = _intervals(estimates, values, confidence).assign(agreement=agreement.mean(axis=0))
-    regions = {name: scatter.regions(confidence) for name, scatter in scatters.items()}
+    regions = {name: scatter.regions(confidence, refits.supports[name]) for name, scatter in scatters.items()}
     return Stability(table, n_draws, confidence, **regions)
 
 

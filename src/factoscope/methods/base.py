@@ -7,7 +7,6 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import TransformerMixin
 
 from factoscope.core.clouds import Points
 from factoscope.core.decomposition import Decomposition, decompose, ties
@@ -26,6 +25,7 @@ from factoscope.methods.fitted import Fitted
 from factoscope.methods.placing import Placed, layout_for, place
 from factoscope.methods.preparing import Prepared, prepare
 from factoscope.methods.summaries import summarise_model
+from factoscope.methods.transformer import LazyTransformer
 from factoscope.summary import Listing, Summary
 from factoscope.tables.frames import Frame
 from factoscope.tables.layout import Layout
@@ -53,7 +53,7 @@ class Rows:
     details: Any = None
 
 
-class Analysis(TransformerMixin, Estimator):
+class Analysis(LazyTransformer, Estimator):
     """The base of PCA, CA, MCA, FAMD and MFA."""
 
     title: ClassVar[str]
@@ -83,15 +83,14 @@ class Analysis(TransformerMixin, Estimator):
                 "This model's fit kept no sums that more rows could join. Fit it on all the rows."
             )
         wanted_axes(self.n_components)
-        batches = (batches or Batches(self._assign_roles(data))).add(
-            data, self._policy(), type(self).__name__
-        )
+        if batches is None or batches.is_empty:
+            batches = Batches.first(data, self._assign_roles(data), self._accepts, batches)
+        batches = batches.add(data, self._policy(), type(self).__name__)
         self._forget()
         self._batches = batches
         return self
 
-    def transform(self, X: Any) -> Any:
-        """The rows' coordinates, as an array; for a Dask collection, as a lazy one."""
+    def _transform(self, X: Any) -> Any:
         if is_dask(X):
             from factoscope.tables.dask_source import map_rows
 
@@ -99,11 +98,10 @@ class Analysis(TransformerMixin, Estimator):
         blocks = [self._coordinates(frame) for frame in self._frames(X)]
         return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
 
-    def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> Any:
-        """`fit`, then `transform`, without going over the rows again."""
+    def _fit_transform(self, X: Any, sample_weight: Any) -> Any:
         rows = self.fit(X, sample_weight=sample_weight)._rows
         if rows is None or self._drops_rows():
-            return self.transform(X)
+            return self._transform(X)
         return self._output(rows.points.coordinates.copy(order="K"))
 
     def project(self, rows: Any) -> Cloud:

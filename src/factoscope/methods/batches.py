@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from factoscope.core.types import Flags
+from factoscope.core.types import Flags, Integers
 from factoscope.errors import DataError
 from factoscope.messages import say
 from factoscope.methods.mending import active_flags, drop_incomplete, has_gaps, refuse_gaps
@@ -15,6 +15,7 @@ from factoscope.methods.settling import settle
 from factoscope.tables.frames import Kind
 from factoscope.tables.gaps import Survey, survey
 from factoscope.tables.layout import Layout
+from factoscope.tables.roles import Accepts
 from factoscope.tables.sources import Input
 from factoscope.tables.tally import Tally
 
@@ -25,6 +26,25 @@ class Batches:
     tally: Tally | None = None
     single: Flags | None = None
     dropped: int = 0
+    blank: tuple[int, ...] = ()  # the columns taken as categorical only because they have held nothing yet
+
+    @classmethod
+    def first(cls, data: Input, layout: Layout, accepts: Accepts, before: "Batches | None") -> "Batches":
+        """A column with no value has no type yet. Only as a category could its gaps be summed."""
+        open_to_text = layout.numbers if accepts == "both" else layout.extra_numeric
+        blank = open_to_text[_are_blank(data, open_to_text)]
+        layout = replace(
+            layout,
+            numeric=np.setdiff1d(layout.numeric, blank),
+            categorical=np.union1d(layout.categorical, np.intersect1d(layout.numeric, blank)),
+            extra_numeric=np.setdiff1d(layout.extra_numeric, blank),
+            extra_categorical=np.union1d(layout.extra_categorical, np.intersect1d(layout.extra_numeric, blank)),
+        )
+        return cls(layout, dropped=before.dropped if before else 0, blank=tuple(blank.tolist()))
+
+    @property
+    def is_empty(self) -> bool:
+        return self.tally is None or not self.tally.n_rows
 
     @classmethod
     def after(cls, prepared: Prepared) -> "Batches | None":
@@ -38,6 +58,7 @@ class Batches:
                 f"X has {len(head.names)} features, but {owner} is expecting "
                 f"{len(layout.columns)} features as input."
             )
+        blank = self._still_blank(data)
         parts = data.frames().map(layout.encode)
         count = partial(Tally.of, layout, crossing_for(layout, policy, "covariance"))
         tally, dropped = parts.fold(count, Tally.merged), 0
@@ -62,9 +83,20 @@ class Batches:
         if single is None:
             single = np.zeros(len(layout.columns), bool)
             single[layout.numbers] = head.kinds[layout.locate(head, layout.numbers)] == Kind.SINGLE
-        return Batches(
-            layout, tally if self.tally is None else self.tally.merged(tally), single, self.dropped + dropped
-        )
+        tally = tally if self.tally is None else self.tally.merged(tally)
+        return Batches(layout, tally, single, self.dropped + dropped, blank)
+
+    def _still_blank(self, data: Input) -> tuple[int, ...]:
+        positions = np.array(self.blank, int)
+        found = self.layout.locate(data.head, positions)
+        still = _are_blank(data, found)
+        if (numeric := ~still & ~np.isin(data.head.kinds[found], (Kind.CATEGORY, Kind.FLAG))).any():
+            raise DataError(
+                f"Column {self.layout.names(positions[numeric])[0]!r} holds numbers, but was empty in the first "
+                "batch, and partial_fit cannot impute. Name it in `categorical` if these are codes, or fit on "
+                "scan_table(...), which can impute."
+            )
+        return tuple(positions[still].tolist())
 
     def prepared(self, policy: Policy) -> Prepared:
         assert self.tally is not None and self.single is not None
@@ -80,6 +112,11 @@ class Batches:
             )
             settled = replace(settled, notes=[*settled.notes, note])
         return Prepared.of(self.layout, settled, "covariance")
+
+
+def _are_blank(data: Input, columns: Integers) -> Flags:
+    """A streamed table declares its types, so that none of its columns is in doubt."""
+    return np.array([data.in_memory and data.head.series(column).isna().all() for column in columns.tolist()], bool)
 
 
 def _acted_on(layout: Layout, policy: Policy) -> Flags:

@@ -61,7 +61,7 @@ def refuse_gaps(layout: Layout, found: Survey, advice: str) -> None:
 
 
 def drop_incomplete(columns: Flags, part: Part) -> Part:
-    return part.take(np.flatnonzero(complete_rows(columns, part)))
+    return part.keep(complete_rows(columns, part))
 
 
 def mend(parts: Source[Part], layout: Layout, policy: Policy, single: Flags, always: bool) -> Mended:

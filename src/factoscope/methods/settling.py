@@ -64,6 +64,10 @@ def settle(tally: Tally, policy: Policy, single: Flags, empty: Flags | None = No
         first.variables[variables[variables >= n_categorical]],
         levels=tuple(levels[index] for index in variables),
         pooled=tuple(pooled[index] for index in variables),
+        idle=tuple(
+            tuple(level for level in tally.set_aside[index] if not frequencies[index][level] and level != MISSING)
+            for index in (variables if tally.set_aside else ())
+        ),
     )
     if not len(layout.active):
         names = listed(map(repr, first.names(np.append(first.numeric, first.categorical))))

@@ -12,7 +12,7 @@ import pandas as pd
 from factoscope.core.indicators import Indicators
 from factoscope.core.table import Table
 from factoscope.core.threads import in_threads
-from factoscope.core.types import Integers
+from factoscope.core.types import Flags, Integers
 from factoscope.errors import DataError
 from factoscope.messages import listed, say
 from factoscope.tables.frames import Frame, Levels, recode
@@ -30,9 +30,17 @@ class Part:
     table: Table
     levels: tuple[Levels, ...]
     labels: pd.Index
+    dropped: tuple[Levels, ...] = ()  # of each variable, the levels of the rows that were taken out
 
-    def take(self, rows: Integers) -> "Part":
-        return Part(self.table.take(rows), self.levels, self.labels[rows])
+    def keep(self, rows: Flags) -> "Part":
+        kept = np.flatnonzero(rows)
+        return Part(self.table.take(kept), self.levels, self.labels[kept], self.levels_in(~rows))
+
+    def levels_in(self, rows: Flags) -> tuple[Levels, ...]:
+        return tuple(
+            tuple(levels[code] for code in np.unique(codes[rows]).tolist())
+            for codes, levels in zip(self.table.indicators.codes, self.levels, strict=True)
+        )
 
 
 @dataclass(frozen=True)
@@ -52,6 +60,7 @@ class Layout:
     ignored: Integers = field(default_factory=lambda: _NONE)
     levels: tuple[Levels, ...] = ()  # of each variable, once the rows have been seen
     pooled: tuple[Levels, ...] = ()  # of each variable, the levels that `RARE` stands for
+    idle: tuple[Levels, ...] = ()  # of each variable, those met only in rows that were dropped or weighed nothing
 
     @cached_property
     def numbers(self) -> Integers:
@@ -130,6 +139,7 @@ class Layout:
             extra_categorical=_NONE,
             levels=self.levels[:split],
             pooled=self.pooled[:split],
+            idle=self.idle[:split],
         )
 
     def active_part(self, table: Table) -> Table:

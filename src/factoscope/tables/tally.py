@@ -18,17 +18,23 @@ class Tally:
     moments: Moments
     levels: tuple[Levels, ...]
     n_rows: int
+    set_aside: tuple[Levels, ...] = ()  # of each variable, the levels of rows dropped or of zero weight
 
     @classmethod
     def of(cls, layout: Layout, crossing: Crossing, part: Part) -> "Tally":
         _check_size(layout, crossing, part.levels)
-        return cls(layout, crossing, summarise(part.table, crossing), part.levels, part.table.n_rows)
+        table, set_aside = part.table, part.dropped
+        moments = summarise(table, crossing)
+        if table.weights is not None and moments.count < table.n_rows:
+            set_aside = _both(set_aside, part.levels_in(table.weights == 0))
+        return cls(layout, crossing, moments, part.levels, table.n_rows, set_aside)
 
     def merged(self, other: "Tally") -> "Tally":
         levels = tuple(map(unite_levels, self.levels, other.levels))
         _check_size(self.layout, self.crossing, levels)
         moments = self._spread_over(levels).merged(other._spread_over(levels))
-        return Tally(self.layout, self.crossing, moments, levels, self.n_rows + other.n_rows)
+        set_aside = _both(self.set_aside, other.set_aside)
+        return Tally(self.layout, self.crossing, moments, levels, self.n_rows + other.n_rows, set_aside)
 
     def _spread_over(self, levels: tuple[Levels, ...]) -> Moments:
         if levels == self.levels:
@@ -41,6 +47,10 @@ class Tally:
             width += len(united)
         crossed = self.crossing.columns(n_numbers, tuple(map(len, levels)))
         return self.moments.regrouped(np.array(targets, int), width, crossed)
+
+
+def _both(first: tuple[Levels, ...], second: tuple[Levels, ...]) -> tuple[Levels, ...]:
+    return tuple(map(unite_levels, first, second)) if first and second else first or second
 
 
 def unite_levels(first: Levels, second: Levels) -> Levels:
