@@ -1,7 +1,7 @@
 """Hierarchical clustering on principal components."""
 
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Any, Self, get_args
 
 import numpy as np
 import pandas as pd
@@ -9,12 +9,14 @@ from sklearn.base import ClusterMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
 from factoscope.clusters import kmeans
+from factoscope.clusters.grain import Grain
+from factoscope.clusters.jaccard import mean_jaccard
 from factoscope.clusters.partition import MOST_EXACT_ROWS, Partition, Recipe, partition
-from factoscope.clusters.recovery import recovery
 from factoscope.clusters.results import ClusterResults, cluster_names
 from factoscope.clusters.rows import Located, coordinates_of, describe_clusters, fitted_weights, locate
 from factoscope.clusters.summaries import summarise_clusters
 from factoscope.clusters.verdict import Verdict, judge
+from factoscope.core.row_count import RowCount, WeightKindOption
 from factoscope.core.types import Floats, Integers
 from factoscope.errors import DataError, require_choice, require_count, warn
 from factoscope.interpret.checks import require_model
@@ -38,6 +40,17 @@ class Clusters:
     verdict: Verdict
     description: dict[str, np.ndarray]  # by column, so that a model file keeps each label's type
     notes: tuple[str, ...]
+    rows: RowCount | None = None  # where there were weights
+    pieces: Floats | None = None  # where clusters join several pieces of the cut, those pieces' centres
+    owners: Integers | None = None  # and their clusters
+
+    def assign(self, points: Floats) -> Integers:
+        """The cluster of the nearest centre; -1 for a point that has no position."""
+        if self.pieces is None or self.owners is None:
+            labels = kmeans.nearest(points, self.centers)
+        else:
+            labels = self.owners[kmeans.nearest(points, self.pieces)]
+        return np.where(np.isnan(points[:, 0]), -1, labels)
 
 
 @dataclass(frozen=True)
@@ -49,6 +62,7 @@ class Members:
     tree: Floats
     leaves: Integers
     gains: Floats
+    grain: Grain
 
 
 class HCPC(ClusterMixin, ClusterResults):
@@ -60,9 +74,11 @@ class HCPC(ClusterMixin, ClusterResults):
     Parameters
     ----------
     analysis : a PCA (the default), CA, MCA, FAMD, MFA or FactorAnalysis. `fit` fits a copy of it.
-    n_clusters : a count, or None or "auto" to choose one from `min_clusters` to `max_clusters`.
+    n_clusters : a count, or None or "auto" for the separate groups that the rows form, or else slices.
+    min_clusters, max_clusters : the cuts of the tree that the automatic choice tries.
     consolidate : whether k-means improves the clusters that the tree gives.
-    random_state : seeds the test of structure, and the first partition of more than 10,000 rows.
+    random_state : seeds the first partition of more than 10,000 rows.
+    weight_kind : whether weights are "counts" or "sampling" weights. "auto" follows the analysis.
 
     Examples
     --------
@@ -83,6 +99,7 @@ class HCPC(ClusterMixin, ClusterResults):
         min_clusters: int = 2,
         max_clusters: int = 10,
         random_state: int | None = 0,
+        weight_kind: WeightKindOption = "auto",
     ) -> None:
         self.analysis = analysis
         self.n_clusters = n_clusters
@@ -90,13 +107,17 @@ class HCPC(ClusterMixin, ClusterResults):
         self.min_clusters = min_clusters
         self.max_clusters = max_clusters
         self.random_state = random_state
+        self.weight_kind = weight_kind
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Fit a copy of the analysis on `X`, and cluster the rows on its components."""
         recipe, analysis = self._recipe(), PCA() if self.analysis is None else self.analysis
         require_model(analysis, "HCPC")
         weights = {} if sample_weight is None else {"sample_weight": sample_weight}
-        return self._cluster(clone(analysis).fit(X, **weights), X, sample_weight, recipe, just_fitted=True)
+        analysis = clone(analysis)
+        if self.weight_kind != "auto":
+            analysis.set_params(weight_kind=self.weight_kind)
+        return self._cluster(analysis.fit(X, **weights), X, sample_weight, recipe, just_fitted=True)
 
     @classmethod
     def from_fitted(cls, analysis: Any, data: Any, sample_weight: Any = None, **options: Any) -> Self:
@@ -107,7 +128,6 @@ class HCPC(ClusterMixin, ClusterResults):
         require_model(analysis, "HCPC")
         check_is_fitted(analysis)
         model = cls(clone(analysis), **options)
-        sample_weight = fitted_weights(analysis, data) if sample_weight is None else sample_weight
         return model._cluster(analysis, data, sample_weight, model._recipe(), just_fitted=False)
 
     def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> Integers:
@@ -116,7 +136,7 @@ class HCPC(ClusterMixin, ClusterResults):
 
     def predict(self, X: Any) -> Integers:
         """The cluster whose centre is nearest to each raw row; -1 for a row that gets no position."""
-        return _assign(coordinates_of(self.analysis_, X), self._fitted.centers)
+        return self._fitted.assign(coordinates_of(self.analysis_, X))
 
     def stability(self, n_draws: int = 50, *, random_state: int | None = 0) -> pd.Series:
         """How well each cluster comes back when resampled rows are clustered again: a mean Jaccard index.
@@ -124,10 +144,16 @@ class HCPC(ClusterMixin, ClusterResults):
         Above 0.75 a cluster is stable; under 0.5 it has dissolved. The axes are held fixed.
         """
         require_count("n_draws", n_draws, 1)
-        members, recipe = self._require_rows(), replace(self._recipe(), n_clusters=self.n_clusters_)
-        held = members.rows.weights > 0
-        rows = members.rows.coordinates[held], members.rows.weights[held], members.labels[held]
-        indices = recovery(*rows, recipe, n_draws, np.random.default_rng(random_state))
+        members, state = self._require_rows(), self._fitted
+        indices = mean_jaccard(
+            members.rows.sample(),
+            members.labels[members.rows.weights > 0],
+            len(state.centers if state.pieces is None else state.pieces),
+            self.consolidate,
+            members.grain,
+            n_draws,
+            np.random.default_rng(random_state),
+        )
         return pd.Series(indices, self.cluster_names_, name="stability")
 
     def summary(self, language: str = "en") -> Summary:
@@ -144,6 +170,7 @@ class HCPC(ClusterMixin, ClusterResults):
         if count is not None:
             require_count("n_clusters, unless it is None or 'auto',", count, 1)
         require_choice("consolidate", self.consolidate, (True, False))
+        require_choice("weight_kind", self.weight_kind, get_args(WeightKindOption))
         require_count("min_clusters", self.min_clusters, 2)
         require_count("max_clusters", self.max_clusters, self.min_clusters)
         return Recipe(count, self.consolidate, self.min_clusters, self.max_clusters)
@@ -153,47 +180,50 @@ class HCPC(ClusterMixin, ClusterResults):
     ) -> Self:
         if not len(analysis.get_feature_names_out()):
             raise DataError("The analysis has no axes, so the rows cannot be clustered.")
-        rows = locate(analysis, data, sample_weight, just_fitted)
+        kind = self.weight_kind
+        if kind == "auto" and (just_fitted or sample_weight is None):
+            kind = analysis.weight_kind_ or analysis.weight_kind
+        elif kind == "auto":
+            kind = analysis.weight_kind
+        if sample_weight is None and not just_fitted:
+            sample_weight = fitted_weights(analysis, data)
+        rows = locate(analysis, data, sample_weight, kind, just_fitted)
         held = rows.weights > 0
         if held.sum() < 2:
             raise DataError("Clustering needs at least 2 rows that have a position and a weight.")
-        points = rows.coordinates if held.all() else rows.coordinates[held]
-        shares = rows.weights[held] / rows.weights.sum()
-        generator = np.random.default_rng(self.random_state)
-        found = partition(points, shares, recipe, generator)
-        count, labels, leaves = len(found.centers), np.empty(len(held), int), np.full(len(held), -1)
+        sample, grain = rows.sample(), Grain.of(analysis, data)
+        found = partition(sample, recipe, grain, np.random.default_rng(self.random_state))
+        count, labels, leaves = len(found.centers), np.full(len(held), -1), np.full(len(held), -1)
         labels[held], leaves[held] = found.labels, found.leaves
-        labels[~held] = _assign(rows.coordinates[~held], found.centers)
-        description = describe_clusters(analysis, data, sample_weight, labels, tuple(cluster_names(count)))
-        verdict = judge(analysis, points, shares, found.labels, description, generator)
-        squares = kmeans.squared_distances(points, found.centers, found.labels)
+        names = tuple(cluster_names(count))
+        verdict, gains, is_joined = judge(analysis, found), found.tree[::-1, 2], len(found.pieces) > count
+        squares = kmeans.squared_distances(sample.points, found.centers, found.labels)
+        others = found.owners[kmeans.nearest(rows.coordinates[~held], found.pieces)]
+        labels[~held] = np.where(np.isnan(rows.coordinates[~held, 0]), -1, others)
+        description = describe_clusters(analysis, data, sample_weight, kind, labels, names)
         self._fitted = Clusters(
             analysis,
             found.centers,
-            np.bincount(labels[labels >= 0]),
-            np.bincount(found.labels, shares).astype(float),
-            np.bincount(found.labels, shares * squares).astype(float),
-            found.gains[:_GAINS_SAVED],
+            np.rint(np.bincount(found.labels, sample.counts)).astype(int),
+            np.bincount(found.labels, sample.shares).astype(float),
+            np.bincount(found.labels, sample.shares * squares).astype(float),
+            gains[:_GAINS_SAVED].copy(),
             verdict,
             {str(name): column.to_numpy() for name, column in description.items()},
-            _notes(found, verdict),
+            (*_size_notes(found), *verdict.notes),
+            rows.counted,
+            found.pieces if is_joined else None,
+            found.owners if is_joined else None,
         )
-        self._rows = Members(rows, labels, found.tree, leaves, found.gains)
+        self._rows = Members(rows, labels, found.tree, leaves, gains, grain)
         warn(self._fitted.notes)
         return self
 
 
-def _assign(points: Floats, centers: Floats) -> Integers:
-    return np.where(np.isnan(points[:, 0]), -1, kmeans.nearest(points, centers))
-
-
-def _notes(found: Partition, verdict: Verdict) -> tuple[str, ...]:
-    notes = []
-    if len(found.labels) > MOST_EXACT_ROWS:
-        note = say(
-            "With over {limit:,} rows, the tree was built on a k-means pre-partition into {count:,} cells.",
-            limit=MOST_EXACT_ROWS,
-            count=len(found.tree) + 1,
-        )
-        notes.append(note)
-    return tuple(filter(None, [*notes, verdict.remark]))
+def _size_notes(found: Partition) -> list[str]:
+    note = say(
+        "With over {limit:,} rows, the tree was built on a k-means pre-partition into {count:,} cells.",
+        limit=MOST_EXACT_ROWS,
+        count=len(found.tree) + 1,
+    )
+    return [] if found.is_exact else [note]

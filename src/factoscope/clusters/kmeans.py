@@ -66,10 +66,11 @@ def small_cells(points: Floats, weights: Floats, count: int, generator: np.rando
     return (np.cumsum(np.bincount(labels) > 0) - 1)[labels]
 
 
-def hartigan(points: Floats, weights: Floats, labels: Integers) -> Integers:
+def hartigan(points: Floats, weights: Floats, counts: Floats, labels: Integers) -> Integers:
     """Hartigan and Wong's k-means: move one point at a time, in order, whenever that lowers the inertia.
 
-    It allows for how the move shifts both centres, and so goes on where Lloyd's steps would stop.
+    It allows for how the move shifts both centres, and so goes on where Lloyd's steps would stop. A point
+    that stands for `counts` observations moves whole if one of them would, since the others would follow.
     """
     count = int(labels.max()) + 1
     centers, _ = centroids(points, weights, labels, count)
@@ -77,7 +78,7 @@ def hartigan(points: Floats, weights: Floats, labels: Integers) -> Integers:
     if len(np.unique(closest[:, 0])) == count:
         labels = closest[:, 0]
     rivals = np.where(closest[:, 0] == labels, closest[:, 1], closest[:, 0])
-    state = _Transfers(points, weights, labels.copy(), rivals)
+    state = _Transfers(points, weights, counts, labels.copy(), rivals)
     while state.sweep(to_rival_only=False):
         while state.sweep(to_rival_only=True):
             pass
@@ -87,7 +88,10 @@ def hartigan(points: Floats, weights: Floats, labels: Integers) -> Integers:
 class _Transfers:
     """A partition that changes point by point. A point's rival is the cluster that it would join next."""
 
-    def __init__(self, points: Floats, weights: Floats, labels: Integers, rivals: Integers) -> None:
+    def __init__(
+        self, points: Floats, weights: Floats, counts: Floats, labels: Integers, rivals: Integers
+    ) -> None:
+        self.units = weights / counts
         self.points, self.weights, self.labels, self.rivals = points, weights, labels, rivals
         self.centers, self.masses = centroids(points, weights, labels, int(labels.max()) + 1)
         self.sizes = np.bincount(labels)
@@ -110,7 +114,7 @@ class _Transfers:
         return moved
 
     def _best_moves(self, rows: slice, to_rival_only: bool) -> tuple[Integers, np.ndarray]:
-        own, weights = self.labels[rows], self.weights[rows]
+        own, weights = self.labels[rows], self.units[rows]
         index = np.arange(len(own))
         squares = self.points[rows] @ (-2 * self.centers.T)
         squares += self.norms[rows, None] + (self.centers**2).sum(axis=1)

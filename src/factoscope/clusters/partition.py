@@ -1,11 +1,13 @@
 """From weighted points to clusters: the tree, the choice of a cut, and its consolidation."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from factoscope.clusters import kmeans
-from factoscope.clusters.valleys import has_valley, sample_positions
+from factoscope.clusters.grain import Grain
+from factoscope.clusters.sample import Sample
+from factoscope.clusters.separation import Separation, separation
 from factoscope.clusters.ward import cut, ward
 from factoscope.core.types import Floats, Integers
 from factoscope.errors import DataError
@@ -13,10 +15,9 @@ from factoscope.errors import DataError
 MOST_EXACT_ROWS = 10_000
 
 _CELLS = 500
+_TESTED_PER_CELL = 20
+_TRIAL_STEPS = 10
 _MARKED_DROP = 3.0
-_FAIR_DROP = 1.5
-_FEW_ROWS = 25  # among fewer, a void comes easily by chance
-_EMPTY = 0.15  # the depth of a valley in which there is next to nobody
 
 
 @dataclass(frozen=True)
@@ -28,53 +29,112 @@ class Recipe:
 
 
 @dataclass(frozen=True)
-class Partition:
-    """Clusters are numbered along the first axis. `leaves` gives each point's leaf of the tree."""
+class Hierarchy:
+    """Ward's tree of a sample. `leaves` gives each point's leaf: its own, or its cell's."""
 
-    labels: Integers
-    centers: Floats
+    sample: Sample
     tree: Floats
     leaves: Integers
+
+    @classmethod
+    def of(cls, sample: Sample, n_clusters: int | None, generator: np.random.Generator) -> "Hierarchy":
+        points, shares = sample.points, sample.shares
+        if len(points) <= MOST_EXACT_ROWS:
+            return cls(sample, ward(points, shares), np.arange(len(points)))
+        n_cells = min(max(_CELLS, 10 * (n_clusters or 0)), MOST_EXACT_ROWS)
+        leaves = kmeans.small_cells(points, shares, n_cells, generator)
+        return cls(sample, ward(*kmeans.centroids(points, shares, leaves, int(leaves.max()) + 1)), leaves)
+
+    @property
+    def is_exact(self) -> bool:
+        return len(self.leaves) <= MOST_EXACT_ROWS
 
     @property
     def gains(self) -> Floats:
         return self.tree[::-1, 2].copy()
 
+    def clusters(self, count: int, consolidate: bool) -> tuple[Integers, Floats]:
+        """The labels and the centres of a cut, which k-means improves on request."""
+        points, shares = self.sample.points, self.sample.shares
+        labels, consolidates = cut(self.tree, count)[self.leaves], consolidate and count > 1
+        if consolidates and self.is_exact:
+            order = np.argsort(points[:, 0], kind="stable")
+            labels[order] = kmeans.hartigan(
+                points[order], shares[order], self.sample.counts[order], labels[order]
+            )
+        centers, _ = kmeans.centroids(points, shares, labels, count)
+        if consolidates and not self.is_exact:
+            settled = kmeans.lloyd(points, shares, centers)
+            if np.bincount(moved := kmeans.nearest(points, settled), minlength=count).all():
+                return moved, settled
+        return labels, centers
 
-def partition(points: Floats, shares: Floats, recipe: Recipe, generator: np.random.Generator) -> Partition:
-    """`shares` are positive, and sum to 1."""
-    exact = len(points) <= MOST_EXACT_ROWS
+
+@dataclass(frozen=True)
+class Partition:
+    """Clusters are numbered along the first axis. Each is one piece of the cut, or several that touch."""
+
+    labels: Integers
+    centers: Floats
+    pieces: Floats  # the pieces' centres
+    owners: Integers  # each piece's cluster
+    separation: Separation  # of the pieces
+    tree: Floats
     leaves: Integers
-    if exact:
-        leaves, tree = np.arange(len(points)), ward(points, shares)
-    else:
-        n_cells = min(max(_CELLS, 10 * (recipe.n_clusters or 0)), MOST_EXACT_ROWS)
-        leaves = kmeans.small_cells(points, shares, n_cells, generator)
-        tree = ward(*kmeans.centroids(points, shares, leaves, int(leaves.max()) + 1))
-    inertia = shares @ np.einsum("ij,ij->i", points, points) - ((shares @ points) ** 2).sum()
-    count = _count(tree[::-1, 2], inertia, len(points), recipe)
-    if (
-        recipe.n_clusters is None
-        and recipe.min_clusters == 2 < count
-        and _is_pair(points, shares, tree, leaves)
-    ):
-        count = 2
-    labels = cut(tree, count)[leaves]
-    consolidates = recipe.consolidate and count > 1
-    if consolidates and exact:
-        order = np.argsort(points[:, 0], kind="stable")
-        labels[order] = kmeans.hartigan(points[order], shares[order], labels[order])
-    centers, _ = kmeans.centroids(points, shares, labels, count)
-    if consolidates and not exact:
-        settled = kmeans.lloyd(points, shares, centers)
-        if np.bincount(moved := kmeans.nearest(points, settled), minlength=count).all():
-            centers, labels = settled, moved
-    order = np.argsort(centers[:, 0], kind="stable")
-    return Partition(np.argsort(order)[labels], centers[order], tree, leaves)
+    is_exact: bool
+    is_at_bound: bool
+
+
+def partition(sample: Sample, recipe: Recipe, grain: Grain, generator: np.random.Generator) -> Partition:
+    """The separate groups if there are some and no count is asked for, and otherwise slices."""
+    if len(sample.points) > MOST_EXACT_ROWS and (tally := sample.tallied(MOST_EXACT_ROWS)):
+        found = partition(tally[0], recipe, grain, generator)
+        return replace(found, labels=found.labels[tally[1]], leaves=tally[1])
+    hierarchy = Hierarchy.of(sample, recipe.n_clusters, generator)
+    tested, rows = (
+        (sample, np.arange(len(sample.points)))
+        if hierarchy.is_exact
+        else sample.thinned(hierarchy.leaves, _TESTED_PER_CELL, generator)
+    )
+
+    def cut_into(count: int) -> Partition:
+        labels, pieces = hierarchy.clusters(count, recipe.consolidate)
+        apart = separation(tested, labels[rows], count, grain)
+        joins = recipe.n_clusters is None and apart.n_groups >= recipe.min_clusters
+        owners, centers = np.arange(count), pieces
+        if joins and apart.n_groups < count:
+            owners = apart.groups()
+            centers, _ = kmeans.centroids(sample.points, sample.shares, owners[labels], apart.n_groups)
+        order = np.argsort(centers[:, 0], kind="stable")
+        owners = np.argsort(order)[owners]
+        is_at_bound = recipe.n_clusters is None and recipe.min_clusters < count == recipe.max_clusters
+        return Partition(
+            owners[labels],
+            centers[order],
+            pieces,
+            owners,
+            apart,
+            hierarchy.tree,
+            hierarchy.leaves,
+            hierarchy.is_exact,
+            is_at_bound,
+        )
+
+    inertia = sample.shares @ np.einsum("ij,ij->i", sample.points, sample.points)
+    inertia -= ((sample.shares @ sample.points) ** 2).sum()
+    counts = _possible_counts(hierarchy.gains, inertia, sample.counts.sum(), recipe)
+    if len(counts) == 1:
+        return cut_into(counts[0])
+    trials = (cut(hierarchy.tree, count)[hierarchy.leaves[rows]] for count in counts)
+    n_groups = [_count_groups(tested, labels, recipe.consolidate, grain) for labels in trials]
+    # The coarsest cut that shows the most groups. Its full consolidation must still show some.
+    if max(n_groups) > 1 and (found := cut_into(counts[np.argmax(n_groups)])).separation.n_groups > 1:
+        return found
+    return cut_into(choose_count(hierarchy.gains, inertia, counts[0], counts[-1]))
 
 
 def choose_count(gains: Floats, inertia: float, least: int, most: int) -> int:
-    """Cut where the gains drop most, if they ever drop sharply; or else where the inertia within does.
+    """For slices: cut where the gains drop most, if ever sharply, or else where the inertia within does.
 
     The second is FactoMineR's rule. Alone, it stops too soon when noisy axes add to every cluster's inertia.
     """
@@ -87,32 +147,20 @@ def choose_count(gains: Floats, inertia: float, least: int, most: int) -> int:
     return int(counts[(within[counts - 1] / within[counts - 2]).argmin()])
 
 
-def _is_pair(points: Floats, shares: Floats, tree: Floats, leaves: Integers) -> bool:
-    """Two groups with a void between them, whose own spread keeps the gains from dropping sharply."""
-    sample = sample_positions(len(points))
-    points, shares, leaves = points[sample], shares[sample], leaves[sample]
-    # Ward's last merger can straddle the void, which k-means then finds.
-    centers, _ = kmeans.centroids(points, shares, cut(tree, 2)[leaves], 2)
-    halves = kmeans.nearest(points, kmeans.lloyd(points, shares, centers))
-    few = np.bincount(halves, minlength=2).min() < _FEW_ROWS
-    if (few and tree[-1, 2] < _FAIR_DROP * tree[-2, 2]) or not has_valley(points, shares, halves, _EMPTY):
-        return False
-    for count in range(3, min(5, len(tree) + 1) + 1):
-        labels = cut(tree, count)[leaves]
-        # Each cluster goes whole to one side: a few strays from across the void would bridge a valley.
-        sides = (2 * np.bincount(labels, halves) > np.bincount(labels))[labels]
-        if any(
-            has_valley(points[side], shares[side], labels[side]) for side in (sides, ~sides) if side.any()
-        ):
-            return False
-    return True
+def _count_groups(sample: Sample, labels: Integers, consolidate: bool, grain: Grain) -> int:
+    """How many separate groups a cut shows, after a few quick steps of k-means."""
+    if consolidate:
+        centers, _ = kmeans.centroids(sample.points, sample.shares, labels, int(labels.max()) + 1)
+        centers = kmeans.lloyd(sample.points, sample.shares, centers, _TRIAL_STEPS)
+        labels = kmeans.nearest(sample.points, centers)
+    return separation(sample, labels, int(labels.max()) + 1, grain).n_groups
 
 
-def _count(gains: Floats, inertia: float, n_rows: int, recipe: Recipe) -> int:
+def _possible_counts(gains: Floats, inertia: float, n_rows: float, recipe: Recipe) -> range:
     distinct = 1 + int(np.count_nonzero(gains > 1e-22 * inertia))
     least = recipe.n_clusters or recipe.min_clusters
     if least > distinct:
         raise DataError(f"Cannot form {least:,} clusters from {distinct:,} distinct rows. Ask for fewer.")
     # Clusters hold two distinct rows on average, unless the rows are a few patterns many times over.
-    most = max(least, min(recipe.max_clusters, distinct, max(distinct // 2, n_rows // 10)))
-    return recipe.n_clusters or choose_count(gains, inertia, least, most)
+    most = max(least, min(recipe.max_clusters, distinct, max(distinct // 2, int(n_rows // 10))))
+    return range(least, (recipe.n_clusters or most) + 1)

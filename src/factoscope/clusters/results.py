@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 from factoscope.clusters import kmeans
+from factoscope.clusters.verdict import Structure
+from factoscope.core.row_count import WeightKind
 from factoscope.core.types import Floats, Integers
 from factoscope.messages import say
 from factoscope.methods.estimator import Estimator
@@ -50,7 +52,10 @@ class ClusterResults(Estimator):
 
     @property
     def sizes_(self) -> pd.DataFrame:
-        """Each cluster's `rows`, its `percent` of the weight, and its `inertia` around its own centre."""
+        """Each cluster's `rows`, its `percent` of the weight, and its `inertia` around its own centre.
+
+        `rows` adds up counts, and leaves out the rows of zero weight.
+        """
         state = self._fitted
         table = {"rows": state.counts, "percent": 100 * state.shares, "inertia": state.within}
         return pd.DataFrame(table, self.cluster_names_)
@@ -78,14 +83,33 @@ class ClusterResults(Estimator):
         return self._require_rows().leaves.copy()
 
     @property
+    def structure_(self) -> Structure:
+        """`separate` if gaps part the clusters; else `continuum` if some axis is real; else `none`."""
+        return self._fitted.verdict.structure
+
+    @property
     def has_structure_(self) -> bool:
-        """Whether the clusters are more than slices of one cloud. If they are not, a note says why."""
-        return self._fitted.verdict.is_real
+        """Whether `structure_` is `separate`. Otherwise the clusters are slices, and a note says so."""
+        return self.structure_ == "separate"
 
     @property
     def structure_p_value_(self) -> float:
-        """Against 99 normal clouds with the same spread: 0.01 at the least, and NaN for a single cluster."""
+        """Of the clearest gap, against a flat cloud: 1 if there is no valley, and NaN if no test applies.
+
+        The clusters are separate at 0.002 or less, a level that pays for searching the same rows for the gap.
+        """
         return self._fitted.verdict.p_value
+
+    @property
+    def verdict_(self) -> list[str]:
+        """`structure_` and its limits, in sentences."""
+        return self._fitted.verdict.sentences(self.n_clusters_, self.between_share_)
+
+    @property
+    def weight_kind_(self) -> WeightKind | None:
+        """How the weights were taken: as `counts` or as `sampling` weights. None if there were none."""
+        counted = self._fitted.rows
+        return self.analysis_.weight_kind_ if counted is None else counted.kind
 
     @property
     def description_(self) -> pd.DataFrame:

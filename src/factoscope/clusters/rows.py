@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from factoscope.clusters.sample import Sample
 from factoscope.core.indicators import Indicators
 from factoscope.core.numbers import ALL, dense
+from factoscope.core.row_count import RowCount, WeightKindOption
 from factoscope.core.types import Floats, Integers
 from factoscope.errors import DataError
 from factoscope.interpret.checks import is_factor_model
@@ -26,6 +28,15 @@ class Located:
     labels: pd.Index
     coordinates: Floats
     weights: Floats
+    counted: RowCount | None = None  # of the row weights that were given; a CA's masses are none
+
+    def sample(self) -> Sample:
+        """The rows that weigh something."""
+        held = self.weights > 0
+        weights = self.weights[held]
+        counts = weights if self.counted and self.counted.repeats else np.ones(len(weights))
+        points = self.coordinates if held.all() else self.coordinates[held]
+        return Sample(points, weights / weights.sum(), counts)
 
 
 def coordinates_of(analysis: Any, data: Any) -> Floats:
@@ -48,21 +59,25 @@ def fitted_weights(analysis: Any, data: Any) -> Floats | None:
     return weights[own.get_indexer(labels)] if same else None
 
 
-def locate(analysis: Any, data: Any, sample_weight: Any, just_fitted: bool) -> Located:
+def locate(
+    analysis: Any, data: Any, sample_weight: Any, kind: WeightKindOption, just_fitted: bool
+) -> Located:
     if analyses_counts(analysis):
         return _locate_profiles(analysis, data, sample_weight)
-    source = open_source(data, sample_weight)
+    source = open_source(data, sample_weight, kind)
     blocks = [(frame.labels, frame.weights) for frame in source.frames(source.head.names[:1])]
     labels = blocks[0][0].append([index for index, _ in blocks[1:]]) if len(blocks) > 1 else blocks[0][0]
     weights = np.concatenate([np.ones(len(index)) if own is None else own for index, own in blocks])
     rows = analysis._rows if just_fitted and not is_factor_model(analysis) else None
     reusable = rows is not None and len(rows.labels) == len(labels)
     coordinates = rows.points.coordinates if rows is not None and reusable else coordinates_of(analysis, data)
-    return Located(labels, coordinates, np.where(np.isnan(coordinates[:, 0]), 0, weights))
+    weights = np.where(np.isnan(coordinates[:, 0]), 0, weights)
+    counted = None if sample_weight is None else RowCount.of(len(weights), weights, source.repeats)
+    return Located(labels, coordinates, weights, counted)
 
 
 def describe_clusters(
-    analysis: Any, data: Any, sample_weight: Any, codes: Integers, names: Levels
+    analysis: Any, data: Any, sample_weight: Any, kind: WeightKindOption, codes: Integers, names: Levels
 ) -> pd.DataFrame:
     """By the analysis's own columns, active and supplementary, as they were before any imputation."""
     if analyses_counts(analysis):
@@ -72,7 +87,7 @@ def describe_clusters(
         members.data = table.weights
         counts = dense(members.T @ layout.active_part(table).numbers.read(ALL, ALL))
         return describe_counts(counts, names, tuple(layout.names(layout.numeric)))
-    source = open_source(data, sample_weight)
+    source = open_source(data, sample_weight, kind)
     layout = assign_roles(source, "both") if is_factor_model(analysis) else _columns_at_hand(analysis, source)
     return describe_codes(source, layout, codes, names)
 

@@ -1,12 +1,13 @@
 """The summary of a clustering."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
 from factoscope.interpret.tidy import without_mirrors
 from factoscope.messages import listed, say
-from factoscope.summary import Listing, Summary, note_lines
+from factoscope.summary import Listing, Summary, note_lines, weight_lines
 
 _TRAITS_SHOWN = 6
 _CLUSTERS_DESCRIBED = 12
@@ -14,21 +15,15 @@ _CLUSTERS_DESCRIBED = 12
 
 def summarise_clusters(model: Any, language: str) -> Summary:
     sizes = model.sizes_
-    parts: list[str | Listing] = [
-        say(
-            "Clusters: {count}. Axes used: {axes}. Inertia between the clusters: {share:.1%}.",
-            count=model.n_clusters_,
-            axes=model.centers_.shape[1],
-            share=model.between_share_,
-        )
-    ]
-    if model.has_structure_:
-        parts.append(
-            say(
-                "The rows split better than a single normal cloud with the same spread would (p ≤ {p:.2f}).",
-                p=model.structure_p_value_,
-            )
-        )
+    figures = {"count": model.n_clusters_, "axes": model.centers_.shape[1], "share": model.between_share_}
+    heading = (
+        say("Clusters: {count}. Axes used: {axes}. Inertia between the clusters: {share:.1%}.", **figures)
+        if model.has_structure_ or model.n_clusters_ == 1
+        else say("Slices: {count}. Axes used: {axes}. Inertia between the slices: {share:.1%}.", **figures)
+    )
+    parts: list[str | Listing] = [heading, *model.verdict_]
+    if counted := model._fitted.rows:
+        parts += weight_lines(counted.kind, counted.size)
     table = pd.concat([sizes[["rows", "percent"]], model.centers_.iloc[:, :3]], axis=1)
     titles = [say("rows"), say("percent"), *table.columns[2:]]
     parts.append(
@@ -44,7 +39,22 @@ def summarise_clusters(model: Any, language: str) -> Summary:
     parts.append(
         say("effect: the gap to the overall mean, in standard deviations. A level's mean is its share.")
     )
-    return Summary(model.title, [*parts, *note_lines([*model.analysis_.notes_, *model.notes_])], language)
+    notes = [note for note in (*model.analysis_.notes_, *model.notes_) if note not in model.verdict_]
+    return Summary(model.title, [*parts, *note_lines(notes)], language)
+
+
+def method_lines(model: Any) -> Iterator[str]:
+    """How the verdict was reached, for a paper."""
+    if (pieces := model._fitted.pieces) is not None:
+        yield say(
+            "The tree was first cut into {count} pieces, and those that touch were joined.", count=len(pieces)
+        )
+    if model._fitted.verdict.has_trend is not None:
+        yield say(
+            "Neighbouring clusters were called separate where the rows along the line between their centres "
+            "fell to half the density of the lower peak, and were tighter on each side than in a flat cloud "
+            "(p ≤ 0.002)."
+        )
 
 
 def _traits(name: str, traits: pd.DataFrame) -> Listing:

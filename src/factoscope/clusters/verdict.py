@@ -1,67 +1,96 @@
-"""Whether a partition shows real clusters, and if not, why."""
+"""Whether clusters are separate groups, slices of a continuum or slices of noise, and the words for it."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
-import pandas as pd
 
-from factoscope.clusters.structure import LEVEL, structure_p_value
-from factoscope.clusters.valleys import has_valley
-from factoscope.core.types import Floats, Integers
+from factoscope.clusters.partition import Partition
 from factoscope.interpret.dimensions import choose_dimensions
-from factoscope.messages import say
+from factoscope.messages import listed, say
 from factoscope.methods.components import analyses_counts
 
-_SPLIT_NUMBER = 0.8  # an η² that shows a numeric column, rather than a category, to make the clusters
-_STRAY_SHARE = 0.05  # a cluster of one row that weighs less than this is an outlier
+Structure = Literal["separate", "continuum", "none"]
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """`p_value` is NaN where no test ran. `remark` gives the reason to doubt the clusters."""
+    """`remark` says why the clusters are only slices, and `limits` what else a reader must know."""
 
     is_real: bool
     p_value: float
     remark: str | None = None
+    has_trend: bool | None = (
+        None  # whether some axis is real; None for one cluster, and in files of version 1
+    )
+    limits: tuple[str, ...] = ()
+
+    @property
+    def structure(self) -> Structure:
+        if self.is_real:
+            # A file of version 1 calls clusters real even where its remark says that no gap parts them.
+            return "continuum" if self.remark else "separate"
+        return "continuum" if self.has_trend else "none"
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return (self.remark, *self.limits) if self.remark else self.limits
+
+    def sentences(self, count: int, between_share: float) -> list[str]:
+        if count == 1:
+            return [say("A single cluster was asked for.")]
+        if self.structure != "separate":
+            return list(self.notes)
+        found = say(
+            "The rows fall into separate groups, and thin out between them. The {count} clusters account "
+            "for {share:.0%} of the kept axes' inertia.",
+            count=count,
+            share=between_share,
+        )
+        return [found, *self.limits]
 
 
-def judge(
-    analysis: Any,
-    points: Floats,
-    shares: Floats,
-    labels: Integers,
-    description: pd.DataFrame,
-    generator: np.random.Generator,
-) -> Verdict:
-    if not labels.any():
+def judge(analysis: Any, found: Partition) -> Verdict:
+    count, apart = len(found.centers), found.separation
+    if count == 1:
         return Verdict(False, np.nan)
-    strays = (np.bincount(labels) == 1) & (np.bincount(labels, shares) < _STRAY_SHARE)
-    if strays.any():
-        if (~strays).sum() < 2:
-            reason = say("No evidence of real clusters: the cut only sets single rows apart from the others.")
-            return Verdict(False, np.nan, reason)
-        kept = ~strays[labels]
-        points, shares = points[kept], shares[kept] / shares[kept].sum()
-        labels = np.unique(labels[kept], return_inverse=True)[1]
-    p_value = structure_p_value(points, shares, labels, generator)
-    if p_value > LEVEL:
-        reason = say(
-            "No evidence of real clusters: a single normal cloud with the same spread splits about as well "
-            "(p = {p:.2f}). They are only convenient slices, however small the p-values that describe them.",
-            p=p_value,
+    bound = say(
+        "The search stopped at its upper bound, max_clusters={count}: a higher one may give another count.",
+        count=len(found.pieces),
+    )
+    limits = (bound,) if found.is_at_bound else ()
+    is_parted, has_trend = apart.n_groups > 1, choose_dimensions(analysis).recommended > 0
+    # Small counts put profiles in lumps even when they are drawn at random.
+    if is_parted and (has_trend or not analyses_counts(analysis)):
+        return Verdict(True, apart.p_value, None, has_trend, (*_exceptions(found), *limits))
+    if has_trend:
+        remark = say(
+            "The rows form a continuum: they differ along real axes, but no clear gap parts them. The "
+            "{count} clusters are slices of it, whose borders are a convenience.",
+            count=count,
         )
-        return Verdict(False, p_value, reason)
-    # Categories and counts put the rows in lumps even when they are drawn at random.
-    lumpy = analyses_counts(analysis) or len(getattr(analysis, "categories_", ())) > 0
-    lumpy &= not (description["eta2"] > _SPLIT_NUMBER).any()
-    parted = has_valley(points, shares, labels)
-    if (lumpy or not parted) and choose_dimensions(analysis).by_rule.get("parallel") == 0:
-        reason = say(
-            "No evidence of real clusters: no axis is larger than chance would give, and unrelated columns "
-            "that are not normal always split well. They are only convenient slices, however small the "
-            "p-values that describe them."
+    else:
+        remark = say(
+            "No evidence of real clusters: no clear gap parts the rows, and no axis is larger than chance "
+            "would give. The {count} clusters are arbitrary slices, however small the p-values that "
+            "describe them.",
+            count=count,
         )
-        return Verdict(False, p_value, reason)
-    caveat = say("No gap separates the clusters: they may be parts of one flat or skewed cloud.")
-    return Verdict(True, p_value, None if parted else caveat)
+    return Verdict(False, np.nan if is_parted else apart.p_value, remark, has_trend, limits)
+
+
+def _exceptions(found: Partition) -> list[str]:
+    """The clusters that are no group of their own, as a count that the user gave can make."""
+    apart, sentences = found.separation, []
+    if len(found.centers) == apart.n_groups:
+        return []
+    groups = apart.groups()
+    for group in range(apart.n_groups):
+        if len(numbers := np.sort(found.owners[(groups == group) & ~apart.strays]) + 1) > 1:
+            sentences.append(
+                say("Clusters {numbers} touch: they are slices of one group.", numbers=listed(numbers))
+            )
+    if apart.strays.any():
+        numbers = np.sort(found.owners[apart.strays]) + 1
+        sentences.append(say("Clusters too small to be groups: {numbers}.", numbers=listed(numbers)))
+    return sentences

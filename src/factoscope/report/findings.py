@@ -281,24 +281,15 @@ def _outliers(evidence: Evidence) -> Sentences:
 
 
 def _clusters(model: Any) -> Sentences:
-    remark = model._fitted.verdict.remark
-    if not model.has_structure_:
-        yield remark or say("A single cluster was asked for.")
+    yield from model.verdict_
+    if model.structure_ == "none":
         return
-    yield say(
-        "The rows fall into {count} clusters, which hold {share:.0%} of the kept axes' inertia between "
-        "them. They split better than a single normal cloud would (p ≤ {p:.2f}).",
-        count=model.n_clusters_,
-        share=model.between_share_,
-        p=model.structure_p_value_,
-    )
-    yield from filter(None, [remark])
     description = model.description_
     for name, size in model.sizes_.head(_CLUSTERS_TOLD).iterrows():
         lines = marked(description[description["group"] == name])
         yield say(
             "{cluster} (n = {count:,.0f}): {traits}.",
-            cluster=name,
+            cluster=name if model.has_structure_ else say("{cluster}, a slice", cluster=name),
             count=size["rows"],
             traits=traits(lines) if len(lines) else say("no marked trait"),
         )

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from factoscope import __version__
+from factoscope.clusters.summaries import method_lines
 from factoscope.interpret.checks import is_factor_model
 from factoscope.messages import say
 from factoscope.methods.components import analyses_counts
@@ -51,8 +52,7 @@ def methods_sentences(evidence: Evidence) -> Iterator[str]:
         )
         if whole.consolidate:
             yield say("The partition was consolidated by k-means.")
-        if whole.structure_p_value_ > 0:
-            yield say("It was tested against a single normal cloud with the same spread.")
+        yield from method_lines(whole)
         yield from whole.notes_
     yield say("All computations used factoscope {version}.", version=__version__)
 
