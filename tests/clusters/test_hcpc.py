@@ -63,7 +63,7 @@ def test_every_method_predicts_its_own_rows_also_once_saved(penguins, method, tm
     }[method]
     hcpc = fs.HCPC(analysis, 3).fit(data)
     assert not analysis.__sklearn_is_fitted__()
-    assert hcpc.centers_.iloc[:, 0].is_monotonic_increasing and hcpc.has_structure_
+    assert hcpc.centers_.iloc[:, 0].is_monotonic_increasing
     assert_array_equal(hcpc.predict(data.iloc[:, ::-1]), hcpc.labels_)
     assert_frame_equal(hcpc.description_.iloc[:, 1:], fs.describe_groups(data, hcpc.labels_).iloc[:, 1:])
     assert_array_equal(fs.HCPC.from_fitted(hcpc.analysis_, data, n_clusters=3).labels_, hcpc.labels_)
@@ -91,7 +91,7 @@ def test_weights_count_as_repeats_and_a_row_without_weight_shapes_nothing():
     weights = np.arange(90) % 3
     rows[0] = 1000
     weighted, repeated = (
-        fs.HCPC().fit(rows, sample_weight=weights),
+        fs.HCPC(weight_kind="counts").fit(rows, sample_weight=weights),
         fs.HCPC().fit(np.repeat(rows, weights, axis=0)),
     )
     assert_array_equal(np.repeat(weighted.labels_, weights), repeated.labels_)

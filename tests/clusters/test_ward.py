@@ -57,7 +57,7 @@ def test_after_consolidation_no_single_move_lowers_the_weighted_inertia(seed):
     random = np.random.default_rng(seed)
     points, weights = random.normal(size=(20, 2)), random.uniform(0.1, 5, 20)
     start = cut(ward(points, weights), 3)
-    labels = hartigan(points, weights, start)
+    labels = hartigan(points, weights, np.ones(20), start)
     best = within(points, weights, labels)
     assert best <= within(points, weights, start) + 1e-12
     for row in range(20):

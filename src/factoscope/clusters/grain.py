@@ -14,6 +14,7 @@ from factoscope.tables.frames import Kind
 from factoscope.tables.sources import open_source
 
 _CELLS_READ = 200_000
+_TWINS = 1e-6  # about the chance that two rows are equal
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Grain:
     factors: Floats  # a change of the columns, as a move on the axes
     steps: Floats  # between neighbouring values; infinite for a level
     variables: Integers  # the variable that each line belongs to
+    is_fine: bool = False  # measurements so precise that two equal rows must be copies of one another
 
     @classmethod
     def of(cls, analysis: Any, data: Any) -> "Grain":
@@ -39,20 +41,28 @@ class Grain:
             if (positions >= 0).all() and (head.kinds[positions] <= Kind.FLAG).all():
                 values = _first_rows(head.numbers(positions))
                 steps = _steps(values) / pd.DataFrame(values).std(ddof=0).fillna(0).clip(1e-300).to_numpy()
-            return cls(analysis.loadings_.to_numpy(), weights.to_numpy(), steps, lines)
+            return cls(analysis.loadings_.to_numpy(), weights.to_numpy(), steps, lines, _is_fine(steps))
         layout, found = analysis._fitted.layout, analysis._fitted.decomposition
         by_name = layout.named and head.named
         positions = head.names.get_indexer(layout.columns[layout.numeric]) if by_name else layout.numeric
         steps = np.full(len(layout.active), np.inf)
         if len(positions):
             steps[: len(positions)] = _steps(_first_rows(head.numbers(positions)))
-        return cls(found.axes, found.factors, steps / found.triplet.scale, layout.owners[layout.active])
+        is_fine = _is_fine(steps / np.sqrt(analysis._fitted.moments.variance[layout.active]).clip(1e-150))
+        return cls(
+            found.axes, found.factors, steps / found.triplet.scale, layout.owners[layout.active], is_fine
+        )
 
-    def along(self, move: Floats) -> float:
-        """The share of `move` that single steps of the columns make: 1 if one step makes it all."""
+    def along(self, move: Floats, direction: Floats) -> float:
+        """The share of `move`, read along `direction`, that single steps make: 1 if one step makes it all."""
         change = self.loadings @ move
-        parts = np.clip(change, -self.steps, self.steps) * (self.factors @ move) / (move @ move)
+        parts = np.clip(change, -self.steps, self.steps) * (self.factors @ direction) / (move @ direction)
         return float(np.linalg.norm(np.bincount(self.variables, parts)))
+
+
+def _is_fine(steps: Floats) -> bool:
+    """`steps` are in standard deviations."""
+    return bool(np.log(steps[(steps > 0) & (steps < 1)]).sum() < np.log(_TWINS))
 
 
 def _first_rows(numbers: Numbers) -> Floats:

@@ -19,7 +19,7 @@ from factoscope.clusters.verdict import Verdict, judge
 from factoscope.core.row_count import RowCount, WeightKindOption
 from factoscope.core.types import Floats, Integers
 from factoscope.errors import DataError, require_choice, require_count, warn
-from factoscope.interpret.checks import require_model
+from factoscope.interpret.checks import is_factor_model, require_model
 from factoscope.messages import say
 from factoscope.methods.pca import PCA
 from factoscope.summary import Summary
@@ -175,16 +175,19 @@ class HCPC(ClusterMixin, ClusterResults):
         require_count("max_clusters", self.max_clusters, self.min_clusters)
         return Recipe(count, self.consolidate, self.min_clusters, self.max_clusters)
 
+    def _kind(self, analysis: Any, has_own_weights: bool) -> WeightKindOption:
+        """As asked; or else as the analysis took these same weights, or would take them."""
+        if self.weight_kind != "auto":
+            return self.weight_kind
+        taken = analysis.weight_kind_ if has_own_weights and not is_factor_model(analysis) else None
+        return taken or analysis.get_params().get("weight_kind", "auto")
+
     def _cluster(
         self, analysis: Any, data: Any, sample_weight: Any, recipe: Recipe, just_fitted: bool
     ) -> Self:
         if not len(analysis.get_feature_names_out()):
             raise DataError("The analysis has no axes, so the rows cannot be clustered.")
-        kind = self.weight_kind
-        if kind == "auto" and (just_fitted or sample_weight is None):
-            kind = analysis.weight_kind_ or analysis.weight_kind
-        elif kind == "auto":
-            kind = analysis.weight_kind
+        kind = self._kind(analysis, has_own_weights=just_fitted or sample_weight is None)
         if sample_weight is None and not just_fitted:
             sample_weight = fitted_weights(analysis, data)
         rows = locate(analysis, data, sample_weight, kind, just_fitted)

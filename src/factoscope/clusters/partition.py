@@ -91,16 +91,12 @@ def partition(sample: Sample, recipe: Recipe, grain: Grain, generator: np.random
         found = partition(tally[0], recipe, grain, generator)
         return replace(found, labels=found.labels[tally[1]], leaves=tally[1])
     hierarchy = Hierarchy.of(sample, recipe.n_clusters, generator)
-    tested, rows = (
-        (sample, np.arange(len(sample.points)))
-        if hierarchy.is_exact
-        else sample.thinned(hierarchy.leaves, _TESTED_PER_CELL, generator)
-    )
+    tested, rows = _evidence(hierarchy, grain, generator)
 
-    def cut_into(count: int) -> Partition:
+    def cut_into(count: int, may_join: bool = True) -> Partition:
         labels, pieces = hierarchy.clusters(count, recipe.consolidate)
         apart = separation(tested, labels[rows], count, grain)
-        joins = recipe.n_clusters is None and apart.n_groups >= recipe.min_clusters
+        joins = may_join and recipe.n_clusters is None and apart.n_groups >= recipe.min_clusters
         owners, centers = np.arange(count), pieces
         if joins and apart.n_groups < count:
             owners = apart.groups()
@@ -127,24 +123,40 @@ def partition(sample: Sample, recipe: Recipe, grain: Grain, generator: np.random
         return cut_into(counts[0])
     trials = (cut(hierarchy.tree, count)[hierarchy.leaves[rows]] for count in counts)
     n_groups = [_count_groups(tested, labels, recipe.consolidate, grain) for labels in trials]
+    marked = _marked_drop(hierarchy.gains, inertia, counts)
+    if marked and marked > max(n_groups) == n_groups[counts.index(marked)] > 1:
+        # Groups that touch are kept apart where the gains point to them and the rows at least dip.
+        found = cut_into(marked, may_join=False)
+        if found.separation.all_dip and found.separation.n_groups > 1:
+            return found
     # The coarsest cut that shows the most groups. Its full consolidation must still show some.
     if max(n_groups) > 1 and (found := cut_into(counts[np.argmax(n_groups)])).separation.n_groups > 1:
         return found
-    return cut_into(choose_count(hierarchy.gains, inertia, counts[0], counts[-1]))
+    return cut_into(marked or _best_ratio(hierarchy.gains, inertia, counts))
 
 
-def choose_count(gains: Floats, inertia: float, least: int, most: int) -> int:
-    """For slices: cut where the gains drop most, if ever sharply, or else where the inertia within does.
+def _marked_drop(gains: Floats, inertia: float, counts: range) -> int | None:
+    """The count after which the gains drop most, if they ever drop sharply."""
+    gains, after = np.append(gains, 0).clip(1e-12 * inertia), np.array(counts) - 1
+    drops = gains[after - 1] / gains[after]
+    return counts[drops.argmax()] if drops.max() >= _MARKED_DROP else None
 
-    The second is FactoMineR's rule. Alone, it stops too soon when noisy axes add to every cluster's inertia.
-    """
-    counts = np.arange(least, most + 1)
-    gains = np.append(gains, 0).clip(1e-12 * inertia)
-    drops = gains[counts - 2] / gains[counts - 1]
-    if drops.max() >= _MARKED_DROP:
-        return int(counts[drops.argmax()])
-    within = inertia - np.append(0, np.cumsum(gains[:most]))
-    return int(counts[(within[counts - 1] / within[counts - 2]).argmin()])
+
+def _best_ratio(gains: Floats, inertia: float, counts: range) -> int:
+    """FactoMineR's rule: the count at which the inertia within clusters falls by the largest ratio."""
+    within, after = inertia - np.append(0, np.cumsum(gains[: counts[-1]])), np.array(counts) - 1
+    return counts[(within[after] / within[after - 1]).argmin()]
+
+
+def _evidence(hierarchy: Hierarchy, grain: Grain, generator: np.random.Generator) -> tuple[Sample, Integers]:
+    """The points on which gaps are tested, and their rows. Copies of a row say no more than one does."""
+    sample, rows = hierarchy.sample, np.arange(len(hierarchy.leaves))
+    if not hierarchy.is_exact:
+        sample, rows = sample.thinned(hierarchy.leaves, _TESTED_PER_CELL, generator)
+    if grain.is_fine and (tally := sample.tallied(len(rows))):
+        rows = rows[np.unique(tally[1], return_index=True)[1]]
+        sample = replace(tally[0], counts=np.ones(len(rows)))
+    return sample, rows
 
 
 def _count_groups(sample: Sample, labels: Integers, consolidate: bool, grain: Grain) -> int:

@@ -10,6 +10,7 @@ from factoscope.clusters.verdict import Structure
 from factoscope.core.row_count import WeightKind
 from factoscope.core.types import Floats, Integers
 from factoscope.messages import say
+from factoscope.methods.components import analyses_counts
 from factoscope.methods.estimator import Estimator
 
 _EXAMPLES = 5
@@ -109,7 +110,9 @@ class ClusterResults(Estimator):
     def weight_kind_(self) -> WeightKind | None:
         """How the weights were taken: as `counts` or as `sampling` weights. None if there were none."""
         counted = self._fitted.rows
-        return self.analysis_.weight_kind_ if counted is None else counted.kind
+        if counted is None:
+            return self.analysis_.weight_kind_ if analyses_counts(self.analysis_) else None
+        return counted.kind
 
     @property
     def description_(self) -> pd.DataFrame:

@@ -23,6 +23,8 @@ _DEPTH = 0.5  # a valley is at most this dense, against the lower peak
 _SPARE_ROWS = 2  # added to a valley, since a thin tail has holes by chance
 _FEWEST = 5  # rows of a group; fewer are strays
 _TUBE = 0.9  # the share of the two clusters' rows that the tube around the line holds
+_ROWS_PER_AXIS = 10
+_LEAST_SHRINKAGE = 0.2
 _MOST_SCORE = 37.0  # past it, a p-value underflows
 
 # The line runs from 0 at one centre to 1 at the other. Rows are counted in windows along it.
@@ -38,7 +40,8 @@ class Separation:
 
     hosts: Integers  # for each cluster, its place among those that are not strays, or its nearest one's
     strays: np.ndarray
-    tree: Floats  # single linkage of those clusters, by the score of each pair
+    tree: Floats  # single linkage of those clusters, by the score of each pair; 0 with no deep valley
+    all_dip: bool  # whether the rows thin out between all neighbours, however little, at the plain 5% level
 
     @property
     def n_groups(self) -> int:
@@ -63,33 +66,38 @@ def separation(sample: Sample, labels: Integers, count: int, grain: Grain) -> Se
     strays = sizes < min(np.clip(sizes.sum() // 4, 3, _FEWEST), sizes.max())
     (kept,) = np.nonzero(~strays)
     squares = cdist(centers[kept], centers[kept], "sqeuclidean")
-    scores = np.full(squares.shape, _MOST_SCORE)
+    scores, depths = np.full(squares.shape, _MOST_SCORE), np.zeros(squares.shape)
     for i, j in combinations(range(len(kept)), 2):
         # Neighbours have no third centre in the ball between theirs (Gabriel's graph).
         if (squares[i] + squares[j]).min() >= squares[i, j] * (1 - 1e-9):
             pair = kept[[i, j]]
-            scores[i, j] = _score(sample, labels, pair, centers[pair], masses[pair], grain)
-    tree = linkage(squareform(scores, checks=False), "single") if len(kept) > 1 else np.empty((0, 4))
-    return Separation(cdist(centers, centers[kept]).argmin(axis=1), strays, tree)
+            scores[i, j], depths[i, j] = _gap(sample, labels, pair, centers[pair], masses[pair], grain)
+    deep = squareform(np.where(depths <= _DEPTH, scores, 0), checks=False)
+    tree = linkage(deep, "single") if len(kept) > 1 else np.empty((0, 4))
+    all_dip = bool(ndtr(-scores.min()) <= 0.05 and depths.max() < 1 and not strays.any())
+    return Separation(cdist(centers, centers[kept]).argmin(axis=1), strays, tree, all_dip)
 
 
-def _score(
+def _gap(
     sample: Sample, labels: Integers, pair: Integers, centers: Floats, masses: Floats, grain: Grain
-) -> float:
-    """Standard errors by which two clusters are more apart than parts of a flat cloud; 0 with no valley."""
+) -> tuple[float, float]:
+    """Standard errors by which two clusters are more apart than parts of a flat cloud, and their `_depth`."""
     move = centers[1] - centers[0]
     if not move.any():
-        return 0.0
-    rows, along = _project(sample, labels, pair, centers, masses)
-    shares, counts, blur = sample.shares[rows], sample.counts[rows], grain.along(move)
+        return 0.0, 1.0
+    whitener = _whitener(sample, labels, pair, centers)
+    rows, along = _project(sample, labels, pair, centers, masses, whitener)
+    shares, counts, blur = (
+        sample.shares[rows],
+        sample.counts[rows],
+        grain.along(move, whitener @ (move @ whitener)),
+    )
     sides = along < 0.5, along >= 0.5
     sizes = np.array([effective_size(shares[side], counts[side]) for side in sides])
     if sizes.min() < 2:
-        return 0.0
+        return 0.0, 1.0
     smaller = sizes.argmin()
     spare = min(_SPARE_ROWS, sample.counts.sum() / 20) * shares[sides[smaller]].sum() / sizes[smaller]
-    if _depth(along, shares, blur, spare) > _DEPTH:
-        return 0.0
     means = np.array([np.average(along[side], weights=shares[side]) for side in sides])
     squares = (along - means[sides[1].astype(int)]) ** 2
     variances = np.array([np.average(squares[side], weights=shares[side]) for side in sides])
@@ -98,15 +106,31 @@ def _score(
     spreads = np.maximum(spreads, spreads[smaller])
     # Wherever a flat cloud is cut, the parts' means are √3 times the sum of their deviations apart.
     ratio = (means[1] - means[0]) / max(np.sqrt(3) * spreads.sum(), 1e-12)
-    return float(np.clip(np.log(ratio) / np.sqrt((1 / sizes).sum() / 8), 0, _MOST_SCORE))
+    score = np.log(ratio) / np.sqrt((1 / sizes).sum() / 8)
+    return float(np.clip(score, 0, _MOST_SCORE)), _depth(along, shares, blur, spare)
+
+
+def _whitener(sample: Sample, labels: Integers, pair: Integers, centers: Floats) -> Floats:
+    """Axes on which two clusters are nearly round, so that the line between them is Fisher's.
+
+    Their pooled covariance is shrunk towards a sphere, the more so as the rows are few for the axes.
+    """
+    (rows,) = np.nonzero((labels == pair[0]) | (labels == pair[1]))
+    offsets = sample.points[rows] - centers[(labels[rows] == pair[1]).astype(int)]
+    variances, directions = np.linalg.eigh((offsets.T * sample.shares[rows]) @ offsets)
+    if variances.mean() <= 1e-20 * ((centers[1] - centers[0]) ** 2).sum():
+        return directions
+    rows_per_axis = effective_size(sample.shares[rows], sample.counts[rows]) / len(variances)
+    shrinkage = max(1 / (1 + (rows_per_axis / _ROWS_PER_AXIS) ** 2), _LEAST_SHRINKAGE)
+    return directions / np.sqrt((1 - shrinkage) * variances / variances.mean() + shrinkage)
 
 
 def _project(
-    sample: Sample, labels: Integers, pair: Integers, centers: Floats, masses: Floats
+    sample: Sample, labels: Integers, pair: Integers, centers: Floats, masses: Floats, whitener: Floats
 ) -> tuple[Integers, Floats]:
     """The rows of two clusters and any others in the tube between them, with their places on the line."""
-    move = centers[1] - centers[0]
-    offsets = sample.points - centers[0]
+    move = (centers[1] - centers[0]) @ whitener
+    offsets = (sample.points - centers[0]) @ whitener
     along = offsets @ move / (move @ move)
     aside = np.einsum("ij,ij->i", offsets, offsets) / (move @ move) - along**2
     first, second = labels == pair[0], labels == pair[1]

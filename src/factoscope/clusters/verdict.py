@@ -20,9 +20,7 @@ class Verdict:
     is_real: bool
     p_value: float
     remark: str | None = None
-    has_trend: bool | None = (
-        None  # whether some axis is real; None for one cluster, and in files of version 1
-    )
+    has_trend: bool | None = None  # whether some axis is real; None if untested, as in files of version 1
     limits: tuple[str, ...] = ()
 
     @property
@@ -88,7 +86,7 @@ def _exceptions(found: Partition) -> list[str]:
     for group in range(apart.n_groups):
         if len(numbers := np.sort(found.owners[(groups == group) & ~apart.strays]) + 1) > 1:
             sentences.append(
-                say("Clusters {numbers} touch: they are slices of one group.", numbers=listed(numbers))
+                say("Clusters {numbers} touch: no clear gap parts them.", numbers=listed(numbers))
             )
     if apart.strays.any():
         numbers = np.sort(found.owners[apart.strays]) + 1

@@ -5,20 +5,23 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtri, ndtri
+from scipy.special import chdtri
 
 from factoscope.core.clouds import Points
 from factoscope.core.decomposition import Decomposition
+from factoscope.core.row_count import RowCount
 from factoscope.core.types import Floats
 from factoscope.errors import DataError
+from factoscope.interpret.bulk import Bulk, find_bulk, usual_limit
 from factoscope.interpret.checks import is_factor_model, require_model, require_share
 from factoscope.messages import say
 from factoscope.methods.clouds import axis_names
 from factoscope.methods.components import analyses_class_means, analyses_counts
 from factoscope.methods.fitted import Fitted
-from factoscope.summary import Listing, Summary
+from factoscope.summary import Listing, Summary, weight_lines
 
 _ROUNDING = 1e-12
+_ROBUST_AXES = 20  # a group of far rows makes one of the first axes
 _ALONE = 50.0  # percent of an axis
 _FAR = 5.0  # times its own weight: among a handful of rows, one can hold half an axis and be ordinary
 
@@ -31,25 +34,43 @@ class Outliers:
     ----------
     table : for every row, its `score_distance` and `orthogonal_distance`; its largest `contribution`, in
         percent, and the `axis` that gets it; and the flags `far_on_axes`, `far_from_axes`, `builds_axis`
-        and `outlier`, which is any of the three.
+        and `outlier`, which is any of the three. Then its `robust_distance` from the bulk of the rows, the
+        `far_axis` on which it is farthest from that bulk, and its signed `deviation` there, in the bulk's
+        standard deviations.
     score_cutoff, orthogonal_cutoff : the second is 0 where the kept axes span the whole space.
     confidence : the share of the rows of a normal cloud that would lie under each cut-off.
+    robust_cutoff : infinite where no bulk was sought. The robust distance is then the score distance.
+    bulk : by axis, the `center` and the standard `deviation` of the bulk.
     """
 
     table: pd.DataFrame
     score_cutoff: float
     orthogonal_cutoff: float
     confidence: float
+    robust_cutoff: float
+    bulk: pd.DataFrame
+    _counted: RowCount | None
 
     @property
     def flagged(self) -> pd.DataFrame:
         """The outliers alone, the most extreme first."""
         rows = self.table[self.table["outlier"].to_numpy()]
-        excess = np.maximum(
-            rows["score_distance"].to_numpy() / self.score_cutoff,
-            rows["orthogonal_distance"].to_numpy() / (self.orthogonal_cutoff or np.inf),
-        )
+        cutoffs = [self.score_cutoff, self.orthogonal_cutoff or np.inf, self.robust_cutoff]
+        distances = rows[["score_distance", "orthogonal_distance", "robust_distance"]].to_numpy()
+        excess = (distances / cutoffs).max(axis=1)
         return rows.iloc[np.argsort(-excess, kind="stable")]
+
+    def alone_on_axes(self) -> list[str]:
+        """A sentence for each row that builds an axis by itself."""
+        return [
+            say(
+                "Row {name} builds {share:.0%} of {axis} by itself: check it, or make it supplementary.",
+                name=str(name),
+                share=row["contribution"] / 100,
+                axis=row["axis"],
+            )
+            for name, row in self.table[self.table["builds_axis"].to_numpy()].iterrows()
+        ]
 
     def summary(self, language: str = "en") -> Summary:
         """The cut-offs, and the rows that pass them."""
@@ -65,25 +86,29 @@ class Outliers:
                 rate=1 - self.confidence,
             )
         ]
-        if len(flagged):
-            titles = [
-                say("along the axes"),
-                say("away from them"),
-                say("largest contribution"),
-                say("on axis"),
-            ]
-            shown = flagged.iloc[:, :4].set_axis(pd.Index(titles, object), axis=1)
-            parts.append(Listing(say("Distances"), shown, decimals=2, most_rows=15))
-        parts += [
-            say(
-                "Row {name} builds {share:.0%} of {axis} by itself: check it, or make it supplementary.",
-                name=str(name),
-                share=row["contribution"] / 100,
-                axis=row["axis"],
+        if self._counted:
+            parts += weight_lines(self._counted.kind, self._counted.size)
+        hidden = flagged["far_on_axes"] & (flagged["score_distance"] <= self.score_cutoff)
+        if hidden.any():
+            note = say(
+                "Rows that are far only from the bulk of the others, past a robust distance of {cutoff:.3g}: "
+                "{count:,}. Far rows stretch the axes, and so hide each other.",
+                cutoff=self.robust_cutoff,
+                count=int(hidden.sum()),
             )
-            for name, row in flagged[flagged["builds_axis"].to_numpy()].iterrows()
-        ]
-        return Summary(say("Outliers"), parts, language)
+            parts.append(note)
+        if len(flagged):
+            titles = {
+                "score_distance": say("along the axes"),
+                "orthogonal_distance": say("away from them"),
+                "robust_distance": say("from the bulk"),
+                "far_axis": say("farthest on"),
+                "contribution": say("largest contribution"),
+                "axis": say("on axis"),
+            }
+            shown = flagged[list(titles)].set_axis(pd.Index(list(titles.values()), object), axis=1)
+            parts.append(Listing(say("Distances"), shown, decimals=2, most_rows=15))
+        return Summary(say("Outliers"), [*parts, *self.alone_on_axes()], language)
 
     def __repr__(self) -> str:
         return str(self.summary())
@@ -97,7 +122,9 @@ def outliers(model: Any, data: Any = None, *, confidence: float = 0.999) -> Outl
 
     The score distance is the Mahalanobis distance within the kept axes, and the orthogonal distance is the
     distance to their subspace. The cut-offs are those of a normal cloud with the same eigenvalues,
-    raised where the bulk of the fitted rows spreads wider, as categories and sparse counts do.
+    raised where the bulk of the fitted rows spreads wider, as categories and sparse counts do. Since far
+    rows together stretch an axis, a row is also far on the axes if it is far from the bulk of the fitted rows,
+    which grows from the minimum covariance determinant.
 
     >>> import factoscope as fs
     >>> tracks = fs.read_table("examples/spotify.csv").loc[:, "danceability":"tempo"]
@@ -116,23 +143,37 @@ def outliers(model: Any, data: Any = None, *, confidence: float = 0.999) -> Outl
     if not found.n_axes:
         raise DataError("This model has no axes, so no row can lie far along them.")
     cloud = model.rows_ if data is None else model.project(data)
-    points = cloud._points
-    squares = points.coordinates**2 / found.kept
-    largest, (score, residual) = squares.max(axis=1), _distances(points, found)
-    # A row given afterwards counts as one of the fitted rows would; a profile's weight is not known.
-    masses = (
-        points.masses if data is None else 0.0 if analyses_counts(model) else 1 / fitted.moments.rows.nominal
-    )
+    points, counted = cloud._points, fitted.moments.rows
+    standard = points.coordinates / np.sqrt(found.kept)
+    (score, residual), axis = _distances(points, found), np.abs(standard).argmax(axis=1)
+    largest = np.take_along_axis(standard, axis[:, None], 1)[:, 0] ** 2
+    # A row counts as one observation, even if it stands for many; a new profile's weight is not known.
+    masses = points.masses if data is None else 0.0 if analyses_counts(model) else 1 / counted.nominal
+    if counted.repeats and not analyses_counts(model):
+        masses = np.minimum(masses, 1 / counted.nominal)
     contribution = 100 * np.minimum(masses * largest, 1)
     score_cutoff = float(np.sqrt(chdtri(found.n_axes, 1 - confidence)))
-    cutoff = _orthogonal_cutoff(fitted, confidence)
+    cutoff, bulk = _orthogonal_cutoff(fitted, confidence), None
     if model._rows is not None:
-        own = (score, residual) if data is None else _distances(model._rows.points, found)
-        weighed = np.broadcast_to(model._rows.points.masses, len(own[0])) > 0
-        score_cutoff = max(score_cutoff, _usual_limit(own[0][weighed], confidence))
-        cutoff = max(cutoff, _usual_limit(own[1][weighed], confidence))
+        own = model._rows.points
+        (rows,) = np.nonzero(np.broadcast_to(own.masses, len(own.coordinates)))
+        weights = None if analyses_counts(model) else model._row_weights()
+        weights = None if weights is None else weights[rows]
+        along, away = (score, residual) if data is None else _distances(own, found)
+        score_cutoff = max(score_cutoff, usual_limit(along[rows], weights, confidence))
+        cutoff = max(cutoff, usual_limit(away[rows], weights, confidence))
+        if len(fitted.layout.numeric) and not analyses_counts(model):
+            bulk = _bulk(fitted, own.coordinates[rows, :_ROBUST_AXES], weights, confidence)
+    robust, center, spread = score, np.zeros(found.n_axes), np.ones(found.n_axes)
+    if bulk:
+        robust = np.sqrt(bulk.scatter.squared_distances(standard[:, :_ROBUST_AXES]))
+        center[:_ROBUST_AXES] = bulk.scatter.center
+        spread[:_ROBUST_AXES] = np.sqrt(bulk.scatter.covariance.diagonal())
+    robust_cutoff, names = bulk.cutoff if bulk else np.inf, axis_names(found.n_axes)
+    deviations = (standard - center) / spread
+    far_axis = np.abs(deviations).argmax(axis=1)
     flags = {
-        "far_on_axes": score > score_cutoff,
+        "far_on_axes": (score > score_cutoff) | (robust > robust_cutoff),
         "far_from_axes": residual > cutoff,
         "builds_axis": (contribution >= _ALONE) & (largest > _FAR),
     }
@@ -140,11 +181,35 @@ def outliers(model: Any, data: Any = None, *, confidence: float = 0.999) -> Outl
         "score_distance": score,
         "orthogonal_distance": residual,
         "contribution": contribution,
-        "axis": pd.Categorical.from_codes(squares.argmax(axis=1), axis_names(found.n_axes)),
+        "axis": pd.Categorical.from_codes(axis, names),
         **flags,
         "outlier": np.any(list(flags.values()), axis=0),
+        "robust_distance": robust,
+        "far_axis": pd.Categorical.from_codes(far_axis, names),
+        "deviation": np.take_along_axis(deviations, far_axis[:, None], 1)[:, 0],
     }
-    return Outliers(pd.DataFrame(table, cloud.index), score_cutoff, cutoff, confidence)
+    return Outliers(
+        pd.DataFrame(table, cloud.index),
+        score_cutoff,
+        cutoff,
+        confidence,
+        robust_cutoff,
+        pd.DataFrame({"center": center, "deviation": spread}, names).mul(np.sqrt(found.kept), axis=0),
+        None if analyses_counts(model) else counted,
+    )
+
+
+def _bulk(fitted: Fitted, coordinates: Floats, weights: Floats | None, confidence: float) -> Bulk | None:
+    """A level, or a column of two values, adds the variance of half its step: a minority is no outlier."""
+    found, active = fitted.decomposition, fitted.layout.active
+    units = np.sqrt(found.kept[:_ROBUST_AXES])
+    above = fitted.moments.mean[active] % 1
+    # Only a column of two successive whole numbers has this variance. Gaps blur it.
+    tolerance = 1e-6 if fitted.completion is None else 0.15
+    is_binary = np.isclose(fitted.moments.variance[active], above * (1 - above), tolerance, 0)
+    halves = found.projector[is_binary | (active >= len(fitted.layout.numbers)), :_ROBUST_AXES] / units / 2
+    weights = np.ones(len(coordinates)) if weights is None else weights
+    return find_bulk(coordinates / units, weights, fitted.moments.size, halves.T @ halves, confidence)
 
 
 def _distances(points: Points, found: Decomposition) -> tuple[Floats, Floats]:
@@ -152,14 +217,6 @@ def _distances(points: Points, found: Decomposition) -> tuple[Floats, Floats]:
     residual = whole - squares.sum(axis=1)
     residual[residual < _ROUNDING * (found.total_inertia + whole)] = 0
     return np.sqrt(squares @ (1 / found.kept)), np.sqrt(residual)
-
-
-def _usual_limit(distances: Floats, confidence: float) -> float:
-    """A robust quantile, for rows far from normal. The power 2/3 makes distances nearly symmetric."""
-    powers = distances ** (2 / 3)
-    middle = np.median(powers)
-    spread = np.median(np.abs(powers - middle)) / ndtri(0.75)
-    return float(max(middle + ndtri(confidence) * spread, 0) ** 1.5 * (1 + 1e-9))
 
 
 def _orthogonal_cutoff(fitted: Fitted, confidence: float) -> float:

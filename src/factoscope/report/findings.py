@@ -276,8 +276,7 @@ def _outliers(evidence: Evidence) -> Sentences:
         yield say("There are too few rows to tell whether any lies farther out than chance would give.")
     else:
         yield say("No row lies farther out than chance would give.")
-    # After the count and the table come the rows that build an axis alone.
-    yield from found.summary().parts[2:]
+    yield from found.alone_on_axes()
 
 
 def _clusters(model: Any) -> Sentences:
