@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from factoscope.clusters.kmeans import nearest
 from factoscope.clusters.rows import coordinates_of
 from factoscope.core.types import Integers
 from factoscope.errors import DataError, DataWarning
@@ -168,7 +167,7 @@ class Observations:
             clustered = self.model._rows.rows.coordinates[labels >= 0]
             if clustered.shape == own.shape and np.allclose(clustered[:, 0], own[:, 0], atol=1e-6):
                 return labels[labels >= 0]
-        return nearest(self.cloud.coordinates.to_numpy(), self.model.centers_.to_numpy())
+        return self.model._fitted.assign(self.cloud.coordinates.to_numpy())
 
 
 def raw_columns(data: Any, names: list[Any], option: str) -> list[pd.Series]:
