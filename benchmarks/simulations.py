@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import orthogonal_procrustes
 from scipy.special import chdtri
+from sklearn.metrics import adjusted_rand_score
 
 import factoscope as fs
 
@@ -38,13 +39,29 @@ def counts(generator, n_axes, total=3000):
     return generator.multinomial(total, shares.ravel() / shares.sum()).reshape(shares.shape)
 
 
-def clustered_rows(generator, n_rows, n_clusters, in_line=False):
-    """Normal clusters of unequal sizes in 6 columns, with neighbouring centres 6 deviations apart."""
-    sizes = np.linspace(1, 2, n_clusters)
-    truth = generator.choice(n_clusters, n_rows, p=sizes / sizes.sum())
-    centers = np.outer(np.arange(n_clusters), np.eye(6)[0]) * 6 if in_line else np.eye(6) * 6 / np.sqrt(2)
-    turn = np.linalg.qr(generator.standard_normal((6, 6)))[0]
-    return (centers[truth] + generator.standard_normal((n_rows, 6))) @ turn
+def turned(generator, rows):
+    return rows @ np.linalg.qr(generator.standard_normal((rows.shape[1],) * 2))[0]
+
+
+def groups(generator, sizes, distance=6, spread=1, in_line=False, law=np.random.Generator.standard_normal):
+    """Rows in 6 columns and their groups, whose neighbouring centres are `distance` apart."""
+    truth = np.repeat(np.arange(len(sizes)), sizes)
+    centers = np.outer(np.arange(len(sizes)), np.eye(6)[0]) if in_line else np.eye(6) / np.sqrt(2)
+    noise = law(generator, (len(truth), 6)) * np.broadcast_to(spread, (len(sizes), 6))[truth]
+    return turned(generator, distance * centers[truth] + noise), truth
+
+
+def classes(generator, sizes, loyalty=0.7):
+    """Ten answers, each of which is the class's own with probability `loyalty`, and otherwise any."""
+    truth = np.repeat(np.arange(len(sizes)), sizes)
+    others = generator.integers(len(sizes), size=(len(truth), 10))
+    return pd.DataFrame(np.where(generator.random(others.shape) < loyalty, truth[:, None], others)).astype(
+        str
+    ), truth
+
+
+def heavy_tailed(generator, rows, degrees):
+    return rows / np.sqrt(generator.chisquare(degrees, (len(rows), 1)) / degrees)
 
 
 FITS = {
@@ -63,10 +80,47 @@ FITS = {
         factor_rows(random, 200, 12, k), sample_weight=random.lognormal(7, 0.5, 200)
     ),
 }
-UNRELATED = {
-    "uniform, 3 columns": lambda random: fs.HCPC().fit(random.random((300, 3))),
-    "log-normal, 4 columns": lambda random: fs.HCPC().fit(random.lognormal(size=(300, 4))),
-    "categories, 8 columns": lambda random: fs.HCPC(fs.MCA()).fit(random.integers(0, 3, (300, 8))),
+GROUPS = {
+    "3 groups, 300 rows": partial(groups, sizes=(150, 100, 50)),
+    "3 groups in a line, 300 rows": partial(groups, sizes=(100, 100, 100), in_line=True),
+    "5 groups, 300 rows": partial(groups, sizes=(100, 80, 50, 40, 30)),
+    "2 groups, 60 rows": partial(groups, sizes=(35, 25)),
+    "15 rows of 300": partial(groups, sizes=(285, 15)),
+    "2 groups 4.5 apart, 400 rows": partial(groups, sizes=(250, 150), distance=4.5),
+    "2 groups 3.5 apart, 400 rows": partial(groups, sizes=(250, 150), distance=3.5),
+    "2 long groups side by side, 400 rows": partial(
+        groups, sizes=(200, 200), distance=7, spread=[1, 5, 1, 1, 1, 1], in_line=True
+    ),
+    "a wide and a tight group, 300 rows": partial(
+        groups, sizes=(200, 100), distance=7, spread=[[1.5], [0.4]]
+    ),
+    "2 skewed groups, 300 rows": partial(
+        groups, sizes=(200, 100), law=np.random.Generator.standard_exponential
+    ),
+    "3 classes of categorical answers, 400 rows": partial(classes, sizes=(160, 140, 100)),
+}
+CLOUDS = {
+    "normal, 20 rows": lambda random: factor_rows(random, 20, 5, 0),
+    "normal, 40 rows": lambda random: factor_rows(random, 40, 8, 2),
+    "normal, 300 rows": lambda random: factor_rows(random, 300, 8, 2),
+    "a long uniform box": lambda random: turned(random, random.random((300, 4)) * [6, 2, 1, 1]),
+    "log-normal, one trait": lambda random: np.exp(0.8 * factor_rows(random, 300, 6, 1)),
+    "log-normal, unrelated columns": lambda random: random.lognormal(size=(300, 4)),
+    "Student's law, 3 degrees": lambda random: heavy_tailed(random, factor_rows(random, 300, 6, 2), 3),
+    "five-point items, one trait": lambda random: np.digitize(
+        factor_rows(random, 300, 10, 1, 0.8), (-1, -0.3, 0.3, 1)
+    ),
+    "categories, one trait": lambda random: binned(factor_rows(random, 300, 8, 1)),
+    "categories, unrelated": lambda random: binned(factor_rows(random, 300, 8, 0)),
+}
+ORDINARY = {
+    "normal, 40 rows": lambda random: factor_rows(random, 40, 8, 2),
+    "normal, 2,000 rows": lambda random: factor_rows(random, 2000, 8, 2),
+    "log-normal, 500 rows": lambda random: np.exp(0.5 * factor_rows(random, 500, 8, 2)),
+    "very skewed, 500 rows": lambda random: np.exp(factor_rows(random, 500, 8, 2)),
+    "Student's law, 6 degrees, 500 rows": lambda random: heavy_tailed(
+        random, factor_rows(random, 500, 8, 2), 6
+    ),
 }
 
 
@@ -74,14 +128,33 @@ def finds_dimensions(fit, planted, generator):
     return fs.choose_dimensions(fit(generator, planted)).recommended == planted
 
 
-def finds_clusters(n_rows, planted, in_line, generator):
-    hcpc = fs.HCPC(fs.PCA(scale=False)).fit(clustered_rows(generator, n_rows, planted, in_line))
-    return hcpc.n_clusters_ == planted, hcpc.has_structure_
+def clustered(table):
+    return fs.HCPC(fs.MCA() if isinstance(table, pd.DataFrame) else fs.PCA()).fit(table)
 
 
-def calls_noise_structured(n_rows, n_clusters, generator):
-    rows = generator.standard_normal((n_rows, 8)) @ generator.standard_normal((8, 8))
-    return fs.HCPC(fs.PCA(), n_clusters).fit(rows).has_structure_
+def finds_groups(draw, generator):
+    """Whether the verdict is separate, and whether the clusters are also the planted groups."""
+    table, truth = draw(generator)
+    hcpc = clustered(table)
+    is_right = hcpc.n_clusters_ == truth.max() + 1 and adjusted_rand_score(truth, hcpc.labels_) >= 0.8
+    return hcpc.has_structure_, hcpc.has_structure_ and is_right
+
+
+def judges_cloud(draw, generator):
+    structure = clustered(draw(generator)).structure_
+    return structure == "separate", structure == "continuum"
+
+
+def unmasks(count, distance, generator):
+    """The shares flagged of `count` rows in 200 that were moved together, and of the others."""
+    rows, step = factor_rows(generator, 200, 8, 2), generator.standard_normal(8)
+    rows[:count] += distance * step / np.linalg.norm(step)
+    flags = fs.outliers(fs.PCA().fit(rows)).table["outlier"]
+    return flags[:count].mean(), flags[count:].mean()
+
+
+def share_flagged(draw, generator):
+    return fs.outliers(fs.PCA().fit(draw(generator))).table["outlier"].mean()
 
 
 def covers(model, draw, n_rows, generator, truth, n_draws=100):
@@ -120,23 +193,11 @@ STUDIES = {
         for planted in (0, 3)
     },
     "clusters": lambda: {
-        f"{n_rows} rows, {planted} clusters{' in a line' * in_line}: found, structured": partial(
-            finds_clusters, n_rows, planted, in_line
-        )
-        for n_rows, planted, in_line in ((60, 2, 0), (300, 2, 0), (300, 3, 0), (300, 3, 1), (300, 5, 0))
+        f"{name}: separate, and rightly": partial(finds_groups, draw) for name, draw in GROUPS.items()
     },
-    "structure": lambda: (
-        {
-            f"{n_rows} rows of noise, n_clusters={count}: structured": partial(
-                calls_noise_structured, n_rows, count
-            )
-            for n_rows, count in ((40, None), (300, None), (300, 3), (1500, None))
-        }
-        | {
-            f"300 unrelated rows, {name}: structured": lambda random, fit=fit: fit(random).has_structure_
-            for name, fit in UNRELATED.items()
-        }
-    ),
+    "structure": lambda: {
+        f"{name}: separate, continuum": partial(judges_cloud, draw) for name, draw in CLOUDS.items()
+    },
     "coverage": lambda: {
         "PCA, 50 rows: eigenvalues, ellipses": coverage_trial(fs.PCA, two_factors, 50),
         "PCA, 300 rows: eigenvalues, ellipses": coverage_trial(fs.PCA, two_factors, 300),
@@ -147,7 +208,14 @@ STUDIES = {
             fs.CA, lambda random, total: counts(random, 2, total), 3000, population=10**9
         ),
     },
-    "outliers": lambda: {"2,000 normal rows: far on the axes, far from them": flags_ordinary_rows},
+    "outliers": lambda: (
+        {"2,000 normal rows: far on the axes, far from them": flags_ordinary_rows}
+        | {f"{name}: flagged": partial(share_flagged, draw) for name, draw in ORDINARY.items()}
+        | {
+            f"{count} rows of 200, {distance} away: those flagged, others": partial(unmasks, count, distance)
+            for count, distance in ((1, 10), (10, 10), (40, 10), (20, 7), (60, 10))
+        }
+    ),
 }
 
 

@@ -71,6 +71,11 @@ JOBS = [
         target="at most 12× the time of 100,000 rows, under 1.5 GB",
     ),
     Job(
+        "PCA and outliers, 1,000,000 × 20",
+        partial(clustered, 1_000_000, 20),
+        lambda df: fs.outliers(fs.PCA().fit(df)).table["outlier"].sum(),
+    ),
+    Job(
         "Description of 4 groups, 100,000 × 20, mixed",
         partial(grouped, 100_000),
         eta2,

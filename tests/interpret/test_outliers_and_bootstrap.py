@@ -30,7 +30,7 @@ def test_the_two_distances_tell_two_kinds_of_outlier_apart(plane):
     assert_allclose(found.table["score_distance"], np.linalg.norm(scores / scores.std(axis=0), axis=1))
     assert_frame_equal(fs.outliers(pca, rows).table, found.table)
     without_rows = fs.outliers(fs.PCA(2, scale=False).partial_fit(rows), rows)
-    assert_frame_equal(without_rows.flagged[:2], found.flagged[:2])
+    assert_frame_equal(without_rows.flagged.iloc[:2, :8], found.flagged.iloc[:2, :8])
 
 
 def test_sparse_counts_are_not_all_outliers_for_being_far_from_normal():

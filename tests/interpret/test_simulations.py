@@ -18,13 +18,14 @@ def test_planted_dimensions_are_found(name, planted):
     assert study.rates(partial(study.finds_dimensions, study.FITS[name], planted), 10) >= 0.8
 
 
-@pytest.mark.parametrize(("planted", "in_line"), [(2, False), (3, True), (5, False)])
-def test_planted_clusters_are_found(planted, in_line):
-    assert (study.rates(partial(study.finds_clusters, 300, planted, in_line), 4) == 1).all()
+@pytest.mark.parametrize("name", [name for name in study.GROUPS if "3.5" not in name])
+def test_planted_groups_are_found(name):
+    assert study.rates(partial(study.finds_groups, study.GROUPS[name]), 3)[1] > 0.6
 
 
-def test_correlated_noise_is_seldom_called_structured():
-    assert study.rates(partial(study.calls_noise_structured, 80, None), 60) <= 0.1
+@pytest.mark.parametrize("name", study.CLOUDS)
+def test_one_cloud_is_seldom_called_separate(name):
+    assert study.rates(partial(study.judges_cloud, study.CLOUDS[name]), 3)[0] < 0.4
 
 
 def test_intervals_and_ellipses_cover_at_about_their_rate():

@@ -66,7 +66,7 @@ def test_a_planted_outlier_and_real_clusters_are_named(report, noise, penguins):
     assert "would reach: “17”" in told
     assert "Row 17 builds" in told
     model = fs.HCPC(fs.PCA(supplementary=["species", "island", "sex"])).fit(penguins)
-    assert "Cluster 2 (n = 123): “species: Gentoo” (100%, against 36% overall)" in between(
+    assert "Cluster 3 (n = 123): “species: Gentoo” (100%, against 36% overall)" in between(
         report(model, penguins), "dl"
     )
 

@@ -97,7 +97,8 @@ def partition(sample: Sample, recipe: Recipe, grain: Grain, generator: np.random
         labels, pieces = hierarchy.clusters(count, recipe.consolidate)
         apart = separation(tested, labels[rows], count, grain)
         joins = may_join and recipe.n_clusters is None and apart.n_groups >= recipe.min_clusters
-        owners, centers = np.arange(count), pieces
+        owners: Integers = np.arange(count)
+        centers = pieces
         if joins and apart.n_groups < count:
             owners = apart.groups()
             centers, _ = kmeans.centroids(sample.points, sample.shares, owners[labels], apart.n_groups)
@@ -150,7 +151,8 @@ def _best_ratio(gains: Floats, inertia: float, counts: range) -> int:
 
 def _evidence(hierarchy: Hierarchy, grain: Grain, generator: np.random.Generator) -> tuple[Sample, Integers]:
     """The points on which gaps are tested, and their rows. Copies of a row say no more than one does."""
-    sample, rows = hierarchy.sample, np.arange(len(hierarchy.leaves))
+    sample = hierarchy.sample
+    rows: Integers = np.arange(len(sample.points))
     if not hierarchy.is_exact:
         sample, rows = sample.thinned(hierarchy.leaves, _TESTED_PER_CELL, generator)
     if grain.is_fine and (tally := sample.tallied(len(rows))):

@@ -20,6 +20,7 @@ from factoscope.core.types import Floats, Integers
 
 _LEVEL = 0.002  # far under 5%, to pay for the many pairs tried and for drawing each line from its own rows
 _DEPTH = 0.5  # a valley is at most this dense, against the lower peak
+_DIP = 2 / 3  # and a mere dip at most this
 _SPARE_ROWS = 2  # added to a valley, since a thin tail has holes by chance
 _FEWEST = 5  # rows of a group; fewer are strays
 _TUBE = 0.9  # the share of the two clusters' rows that the tube around the line holds
@@ -41,7 +42,7 @@ class Separation:
     hosts: Integers  # for each cluster, its place among those that are not strays, or its nearest one's
     strays: np.ndarray
     tree: Floats  # single linkage of those clusters, by the score of each pair; 0 with no deep valley
-    all_dip: bool  # whether the rows thin out between all neighbours, however little, at the plain 5% level
+    all_dip: bool  # whether the rows thin out somewhat between all neighbours, significantly or not
 
     @property
     def n_groups(self) -> int:
@@ -74,7 +75,7 @@ def separation(sample: Sample, labels: Integers, count: int, grain: Grain) -> Se
             scores[i, j], depths[i, j] = _gap(sample, labels, pair, centers[pair], masses[pair], grain)
     deep = squareform(np.where(depths <= _DEPTH, scores, 0), checks=False)
     tree = linkage(deep, "single") if len(kept) > 1 else np.empty((0, 4))
-    all_dip = bool(ndtr(-scores.min()) <= 0.05 and depths.max() < 1 and not strays.any())
+    all_dip = bool(scores.min() > 0 and depths.max() <= _DIP and not strays.any())
     return Separation(cdist(centers, centers[kept]).argmin(axis=1), strays, tree, all_dip)
 
 

@@ -79,10 +79,11 @@ def judge(analysis: Any, found: Partition) -> Verdict:
 
 def _exceptions(found: Partition) -> list[str]:
     """The clusters that are no group of their own, as a count that the user gave can make."""
-    apart, sentences = found.separation, []
+    apart = found.separation
     if len(found.centers) == apart.n_groups:
         return []
     groups = apart.groups()
+    sentences: list[str] = []
     for group in range(apart.n_groups):
         if len(numbers := np.sort(found.owners[(groups == group) & ~apart.strays]) + 1) > 1:
             sentences.append(

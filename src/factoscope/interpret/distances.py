@@ -123,8 +123,8 @@ def outliers(model: Any, data: Any = None, *, confidence: float = 0.999) -> Outl
     The score distance is the Mahalanobis distance within the kept axes, and the orthogonal distance is the
     distance to their subspace. The cut-offs are those of a normal cloud with the same eigenvalues,
     raised where the bulk of the fitted rows spreads wider, as categories and sparse counts do. Since far
-    rows together stretch an axis, a row is also far on the axes if it is far from the bulk of the fitted rows,
-    which grows from the minimum covariance determinant.
+    rows together stretch an axis, a row is also far on the axes if it is far from the bulk of the fitted
+    rows, which grows from the minimum covariance determinant.
 
     >>> import factoscope as fs
     >>> tracks = fs.read_table("examples/spotify.csv").loc[:, "danceability":"tempo"]
