@@ -101,7 +101,10 @@ def test_selection_by_contribution_and_by_cos2(pca):
 def test_scree_shows_the_eigenvalues_and_the_rules(pca):
     figure = fs.plot.scree(pca)
     np.testing.assert_allclose(bar_ends(figure, 1), pca.eigenvalues_["eigenvalue"])
-    assert {"Kaiser: 3", "Jolliffe: 4", "80% of the inertia: 5"} <= set(legend(figure))
+    assert [key.split(":")[0] for key in legend(figure)] == ["Recommended", "Parallel analysis"]
+    assert {"Kaiser: 3", "Jolliffe: 4", "80% of the inertia: 5"} <= set(
+        legend(fs.plot.scree(pca, rules="all"))
+    )
 
 
 def test_contributions_to_a_plane_weigh_each_axis_by_its_eigenvalue(pca):
@@ -145,7 +148,10 @@ def test_a_crowd_becomes_a_density_and_keeps_its_outlier():
     figure = fs.plot.rows(model)
     kept = dots(figure)[0].get_offsets()
     assert len(kept) < 2_000
-    assert figure.axes[0].findobj(PolyCollection)
+    (shade,) = figure.axes[0].images
+    assert shade.get_interpolation() == "bilinear"
+    assert max(np.abs(shade.get_extent())) < 9, "the outlier must not coarsen the grid"
+    assert legend(figure) == [f"{share}% of peak density" for share in (100, 10, 1)]
     assert np.isclose(kept, model.rows_.coordinates.iloc[77].to_numpy()).all(axis=1).any()
     assert "77" in texts(figure)
 
@@ -175,7 +181,7 @@ def test_each_method_has_its_own_figures(examples, penguins, mfa):
     assert f"{factors.loadings_.max().max():.2f}" in texts(figures["factor_diagram"])
     figures = fs.plot.standard_figures(clustering, language="fr")
     assert {"eta2", "categories", "cluster_profiles"} <= set(figures)
-    assert legend(figures["clusters"]) == ["Classe 1", "Classe 2", "Classe 3"]
+    assert legend(figures["clusters"]) == ["Classe 1", "Classe 2", "Classe 3", "Enveloppe convexe"]
     np.testing.assert_allclose(bar_ends(figures["dendrogram"], 1), clustering.inertia_gains_[:10])
 
 

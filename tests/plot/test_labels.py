@@ -160,6 +160,32 @@ def test_long_questions_are_told_apart(maternal):
         [f"How satisfied are you with the {topic} of our service?" for topic in topics], axis=1
     )
     model = fs.PCA().fit(table)
-    for figure in (fs.plot.correlation_circle(model), fs.plot.contributions(model)):
-        figure.draw_without_rendering()
-        assert {text.get_text() for text in figure.findobj(Text)} >= {f"…{topic}…" for topic in topics}
+    assert set(names(fs.plot.correlation_circle(model))) == {f"…{topic}…" for topic in topics}
+    bars = fs.plot.contributions(model)
+    assert {tick.get_text() for tick in bars.axes[0].get_yticklabels()} == set(table)
+
+
+@given(st.integers(0, 2**32 - 1), st.integers(2, 40))
+def test_a_label_is_led_to_its_point_or_is_clearly_nearest_to_it(seed, count):
+    points = np.random.default_rng(seed).normal((150, 100), 25, (count, 2))
+    labels = tuple(Label(*point, number) for number, point in enumerate(points))
+    scene = Scene("", Axis("", (0, 300)), Axis("", (0, 200)), (), labels)
+    for spot in place_labels(scene, lambda xy: xy, np.array([300, 200]), lambda label: np.array([40, 10])):
+        own = points[spot.label.text]
+        gaps = np.hypot(*np.maximum(np.abs(points - spot.centre) - (20, 5), 0).T)
+        if spot.leader is None:
+            assert (gaps[np.hypot(*(points - own).T) > 1.5] >= 1.9 * gaps[spot.label.text]).all()
+        else:
+            assert np.hypot(*(spot.leader[0] - own)) < 3
+            passed = np.linalg.norm(np.linspace(*spot.leader, 50)[:, None] - points, axis=2).min(axis=0)
+            assert (passed[np.hypot(*(points - own).T) > 6] > 3.9).all()
+
+
+def test_a_map_says_when_only_some_points_are_named(survey, pca):
+    def remarks(figure):
+        return [text.get_text() for text in figure.findobj(Text) if text.get_text().endswith("named")]
+
+    figure = fs.plot.categories(survey)
+    count = len(names(figure))
+    assert remarks(figure) == [f"Categories: {count} of 100 named"]
+    assert remarks(fs.plot.correlation_circle(pca)) == []

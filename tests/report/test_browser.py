@@ -1,19 +1,16 @@
 import csv
-import os
-import shutil
 from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
+from browsing import downloaded
+from playwright.sync_api import expect
 
 import factoscope as fs
 
 pytestmark = pytest.mark.browser
 
-FLAGS = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
-FLAGS += ["--disable-component-update", "--disable-sync"]
 HOSTILE = [
     "</script><script>window.hacked=1</script>",
     "<img src=x onerror=window.hacked=1>",
@@ -29,51 +26,6 @@ OVERLAPS = """() => [...document.querySelectorAll("figure")].flatMap((figure) =>
     const covered = texts.filter((_, at) => boxes.slice(0, at).some((box) => meet(boxes[at], box)));
     return covered.map((text) => text.textContent);
 })"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if found is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed.")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=found, args=FLAGS)
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a file. Whatever the test does, the page may log no error and ask for nothing else."""
-    contexts, faults = [], []
-
-    def open_page(path, **options):
-        contexts.append(browser.new_context(**options))
-        page = contexts[-1].new_page()
-        page.on("console", lambda message: faults.append(message.text))
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("request", lambda request: request.url == path.as_uri() or faults.append(request.url))
-        page.goto(path.as_uri())
-        return page
-
-    yield open_page
-    for context in contexts:
-        context.close()
-    assert faults == []
-
-
-@pytest.fixture(scope="module")
-def tracks(examples, tmp_path_factory):
-    table, path = (
-        pd.read_csv(examples / "spotify.csv", index_col=0),
-        tmp_path_factory.mktemp("page") / "tracks.html",
-    )
-    fs.write_report(fs.PCA(supplementary=["track_artist", "track_popularity"]).fit(table), table, path)
-    return path
-
-
-def downloaded(page, button):
-    with page.expect_download() as download:
-        button.click()
-    return download.value.path().read_text(encoding="utf-8-sig")
 
 
 def test_search_hover_and_the_choice_of_axes(visit, tracks, spotify):
@@ -174,6 +126,61 @@ def test_a_crowd_and_a_single_axis(visit, tmp_path):
     for count in (1, 3):
         fs.write_report(fs.PCA(count).fit(values), values, tmp_path / "page.html", language="fr")
         figure = visit(tmp_path / "page.html").locator("#figure-rows")
-        assert 1_500 <= figure.locator(".point").count() < 3_100
+        assert 3_000 <= figure.locator(".point").count() < 4_400
         assert figure.get_by_label("Axe vertical").count() == (count > 1)
-    assert figure.locator("rect").count() > 500
+    assert figure.locator("image").count() == 1
+
+
+def test_a_long_table_says_that_it_is_folded_and_downloads_say_what_they_hold(visit, tracks):
+    page = visit(tracks)
+    table = page.locator("#rows .table").last
+    assert table.locator("tbody tr:visible").count() == 15
+    table.get_by_role("button", name="Show all 263 lines").click()
+    assert table.locator("tbody tr:visible").count() == 263
+    assert "↕" in table.locator("thead button").last.evaluate("b => getComputedStyle(b, '::after').content")
+    page.locator("#figure-rows").get_by_label("Vertical axis").select_option("2")
+    for button, name in (
+        ("#dimensions [data-csv]", "tracks-eigenvalues.csv"),
+        ("#figure-rows [data-svg]", "tracks-map-of-the-rows-1-3-track-artist.svg"),
+    ):
+        with page.expect_download() as download:
+            page.locator(button).first.click()
+        assert download.value.suggested_filename == name
+
+
+def test_odd_labels_sort_as_numbers_are_read_whole_and_leave_the_svg_sound(visit, tmp_path):
+    doses = [10.0, -2.5, 0.25, 0.5, -11.0, 2.0]
+    question = "Over the last two weeks, how often have you been bothered by trouble sleeping at night?"
+    values = np.random.default_rng(0).normal(size=(6, 3))
+    table = pd.DataFrame(values, doses, [question, "a\ufffeb", "c\uffff"])
+    fs.write_report(fs.PCA().fit(table), table, tmp_path / "page.html")
+    page = visit(tmp_path / "page.html")
+    rows = page.locator("#rows .table").last
+    rows.locator("thead button").first.click()
+    assert [*map(float, rows.locator("tbody th").all_inner_texts())] == sorted(doses)
+    cell = page.locator("#columns tbody th", has_text=question).first
+    assert cell.evaluate("cell => cell.scrollWidth <= cell.clientWidth")
+    assert page.locator("#figure-cos2 title").all_text_contents() == [question]
+    for name in ("cos2", "correlation_circle"):
+        picture = ElementTree.fromstring(downloaded(page, page.locator(f"#figure-{name} [data-svg]")))
+        assert "a\\ufffeb" in picture.itertext()
+
+
+def test_on_a_phone_type_is_legible_and_a_tables_names_stay_in_view(visit, tracks):
+    page = visit(tracks, viewport={"width": 360, "height": 740}, is_mobile=True)
+    sizes = page.locator("figure svg text").evaluate_all(
+        "all => all.map((text) => parseFloat(getComputedStyle(text).fontSize) * Math.hypot("
+        "text.getScreenCTM().a, text.getScreenCTM().b))"
+    )
+    assert min(sizes) > 8.5
+    assert np.quantile(sizes, 0.1) > 9.8
+    table = page.locator("#columns .table").first
+    expect(table.get_by_text("Scroll sideways")).to_be_visible()
+    name = table.locator("tbody th").first
+    before = name.bounding_box()["x"]
+    assert table.locator(".scroll").evaluate("frame => (frame.scrollLeft = 300) && frame.scrollLeft") == 300
+    assert name.bounding_box()["x"] == before
+
+
+def test_the_spotify_page_is_light(tracks):
+    assert tracks.stat().st_size < 600_000

@@ -11,8 +11,11 @@ from factoscope.messages import LANGUAGES
 from factoscope.plot import cluster_charts
 from factoscope.plot.maps import Map, View
 from factoscope.plot.observations import Observations
+from factoscope.plot.options import MapOptions
 from factoscope.plot.planes import plane_scenes
+from factoscope.plot.point_sizes import WEIGHTS
 from factoscope.plot.scene import Scene
+from factoscope.plot.trajectories import Ordering
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -38,17 +41,42 @@ def show_map(
     color: Any,
     ax: Axes | None,
     language: str,
-    options: dict[str, Any],
+    options: MapOptions,
     seen: Observations | None = None,
 ) -> Figure:
     if isinstance(color, str):
         color = _named_colouring(color, chart, seen)
     elif color is not None and seen is not None:
         color = seen.for_cloud(color)
-    return show(plane_scenes(chart, view_of(axes, color, options)), ax, language)
+    view = view_of(axes, color, options)
+    view = replace(view, size=_amounts(view.size, seen), join=_order(view.join, chart, seen))
+    return show(plane_scenes(chart, view), ax, language)
 
 
-def view_of(axes: Any, color: Any, options: dict[str, Any]) -> View:
+def _has_column(seen: Observations | None, name: Any) -> bool:
+    return isinstance(name, str) and seen is not None and seen.table is not None and name in seen.frame.names
+
+
+def _amounts(size: Any, seen: Observations | None) -> Any:
+    """A column wins over the words "weight" and "mass", as it does over the names of colours."""
+    if seen is not None and _has_column(seen, size):
+        return seen.column(size, "size")
+    if isinstance(size, str) and size not in WEIGHTS:
+        advice = " For a column, pass the table that holds it as data=." if seen else ""
+        raise DataError(f"size={size!r} is neither 'weight' nor 'mass'.{advice}")
+    return size if seen is None or isinstance(size, str) else seen.for_cloud(size)
+
+
+def _order(join: Any, chart: Map, seen: Observations | None) -> Any:
+    """A column orders the rows, unless the map shows its categories."""
+    if seen is None or not _has_column(seen, join):
+        return join
+    if any(join in series.variables() for series in chart.series[1:]):
+        return join
+    return Ordering(seen.column(join, "join"))
+
+
+def view_of(axes: Any, color: Any, options: MapOptions) -> View:
     known = [option.name for option in fields(View)][2:]
     if unknown := [name for name in options if name not in known]:
         raise TypeError(f"Unknown option {unknown[0]!r}. The options of a map are {', '.join(known)}.")

@@ -91,6 +91,7 @@ def contribution_bars(
         (*bars, Lines([segment(average, -0.5, average, len(order) - 0.5)], style.RED, 1.2, dashed=True)),
         keys=(*keys, Key(say("Average ({value:.3g}%)", value=average), style.RED, "line", hollow=True)),
         size=(280, max(_LINE * len(order), 90)),
+        least_width=110,
     )
 
 
@@ -130,6 +131,7 @@ def heat_map(
         scale=scale,
         equal=square,
         size=(cell * width, line * height),
+        least_width=min(cell, 25) * width,
     )
 
 

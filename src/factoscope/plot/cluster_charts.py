@@ -12,8 +12,10 @@ from factoscope.messages import say
 from factoscope.plot import style
 from factoscope.plot.charts import by_main_column, heat_map, largest, titled
 from factoscope.plot.colouring import Grouping, grouping
+from factoscope.plot.density import MOST_DOTS
 from factoscope.plot.maps import Map
 from factoscope.plot.observations import Observations, analysis_of
+from factoscope.plot.options import Outline
 from factoscope.plot.scene import Axis, Boxes, Key, Layer, Lines, Scale, Scene, segment
 from factoscope.plot.subjects import rows_map
 
@@ -41,9 +43,13 @@ def cluster_map(seen: Observations) -> Map:
     require_clusters(seen.model)
     chart = rows_map(seen)
     title = (
-        say("Clusters") if seen.model.has_structure_ else say("Slices of one cloud (no evidence of clusters)")
+        say("Clusters on the map of the rows")
+        if seen.model.has_structure_
+        else say("Slices of one cloud (no evidence of clusters)")
     )
-    return replace(chart, title=title, color=cluster_colours(seen))
+    # The hull of a crowd is drawn by its few outliers, and says nothing of the rest.
+    outline: Outline = "hull" if len(chart.series[0]) <= MOST_DOTS else "ellipse"
+    return replace(chart, title=title, color=cluster_colours(seen), outline=outline)
 
 
 def profile_map(model: Any, top: int = 30) -> Scene:
@@ -111,6 +117,7 @@ def tree_plot(model: Any, top: int = 60) -> Scene:
             Key(say("Gain of each split"), style.INK, "square"),
         ),
         size=(max(400, 15.5 * len(names)), 290),
+        least_width=max(200, 13 * len(names)),
     )
 
 

@@ -26,12 +26,15 @@ class Grouping:
     codes: Integers
     keys: tuple[Key, ...]
     n_named: int
+    pooled: pd.Series | None = None  # each point's own value, if the smallest groups share a key
 
     def __len__(self) -> int:
         return len(self.codes)
 
     def take(self, kept: Flags | Integers) -> "Grouping":
-        return replace(self, codes=self.codes[kept])
+        return replace(
+            self, codes=self.codes[kept], pooled=None if self.pooled is None else self.pooled.iloc[kept]
+        )
 
     def colours(self) -> np.ndarray:
         return np.array([key.colour for key in self.keys], object)[self.codes]
@@ -107,14 +110,20 @@ def grouping(title: Any, values: Any, sort: bool = True) -> Grouping:
     if (codes < 0).any():
         targets[-1] = len(keys)
         keys.append(Key(MISSING, style.FAINT, "square"))
-    return Grouping(title, targets[codes], tuple(keys), len(named))
+    return Grouping(
+        title,
+        targets[codes],
+        tuple(keys),
+        len(named),
+        pd.Series(values) if len(named) < len(levels) else None,
+    )
 
 
-def values_for(index: pd.Index, given: Any) -> pd.Series:
+def values_for(index: pd.Index, given: Any, option: str = "color") -> pd.Series:
     """One of the `given` values for each point: by label where labels tell, and otherwise in order."""
     labelled = isinstance(given, pd.Series | Mapping)
     if np.ndim(given) != 1 and not labelled:
-        raise DataError("color must be one value for each point, a column's name, 'cos2' or 'contribution'.")
+        raise DataError(f"{option} must be one value for each point, or a name such as that of a column.")
     if not labelled and hasattr(given, "to_pandas"):
         given = given.to_pandas()
     values = pd.Series(given)
@@ -128,7 +137,7 @@ def values_for(index: pd.Index, given: Any) -> pd.Series:
             return values.iloc[own.get_indexer(index.get_level_values(0))]
     if len(values) != len(index):
         raise DataError(
-            f"color has {len(values):,} values for {len(index):,} points. Give one for each point, or pass "
-            "the table as data= and name its column."
+            f"{option} has {len(values):,} values for {len(index):,} points. Give one for each point, "
+            "or pass the table as data= and name its column."
         )
     return values

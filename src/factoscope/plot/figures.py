@@ -7,10 +7,19 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from factoscope.errors import DataError
+from factoscope.methods.estimator import Estimator
 from factoscope.plot import charts, cluster_charts, factor_charts
 from factoscope.plot.arguments import one_colour, refuse_colour, show
 from factoscope.plot.observations import Observations, analysis_of, raw_columns
-from factoscope.plot.scree_plot import scree_plot
+from factoscope.plot.options import (
+    AxisNumbers,
+    CloudName,
+    Data,
+    Language,
+    PlainColour,
+)
+from factoscope.plot.path_diagram import diagram
+from factoscope.plot.scree_plot import Rules, scree_plot
 from factoscope.plot.standard import standard_plates
 from factoscope.tables.correlation import Correlation
 from factoscope.tables.frames import Kind, open_frame
@@ -21,35 +30,40 @@ if TYPE_CHECKING:
 
 
 def scree(
-    model: Any,
-    axes: Any = None,
-    color: Any = None,
+    model: Estimator,
+    axes: AxisNumbers | None = None,
+    color: PlainColour = None,
     ax: Axes | None = None,
     *,
     top: int = 12,
+    rules: Rules = "main",
     title: str | None = None,
-    language: str = "en",
+    language: Language = "en",
 ) -> Figure:
-    """The first `top` eigenvalues, with the cut-offs of `choose_dimensions`. `axes` is not used.
+    """The first `top` eigenvalues, against what chance would give. `axes` is not used.
+
+    `rules="all"` draws the cut-off of every rule of `choose_dimensions`.
 
     >>> import factoscope as fs
     >>> pca = fs.PCA().fit(fs.read_table("examples/maternal.csv"))
     >>> fs.plot.scree(pca).axes[0].get_title()
     'Eigenvalues'
     """
-    return show([scree_plot(analysis_of(model), top, colour=one_colour(color))], ax, language, title)
+    return show(
+        [scree_plot(analysis_of(model), top, colour=one_colour(color), rules=rules)], ax, language, title
+    )
 
 
 def contributions(
-    model: Any,
-    axes: Any = (1, 2),
-    color: Any = None,
+    model: Estimator,
+    axes: AxisNumbers = (1, 2),
+    color: PlainColour = None,
     ax: Axes | None = None,
     *,
-    of: str = "variables",
+    of: CloudName = "variables",
     top: int = 20,
     title: str | None = None,
-    language: str = "en",
+    language: Language = "en",
 ) -> Figure:
     """The `top` contributions to one axis or several, against the average.
 
@@ -61,15 +75,15 @@ def contributions(
 
 
 def cos2(
-    model: Any,
-    axes: Any = None,
-    color: Any = None,
+    model: Estimator,
+    axes: AxisNumbers | None = None,
+    color: PlainColour = None,
     ax: Axes | None = None,
     *,
-    of: str = "variables",
+    of: CloudName = "variables",
     top: int = 30,
     title: str | None = None,
-    language: str = "en",
+    language: Language = "en",
 ) -> Figure:
     """A heat map of cos², on all the kept axes by default. `of` and `top` are as in `contributions`."""
     refuse_colour(color, "cos2")
@@ -77,13 +91,13 @@ def cos2(
 
 
 def correlations(
-    source: Any,
+    source: Estimator | Data,
     *,
     ax: Axes | None = None,
     order: bool = True,
     top: int = charts.MOST_LINES,
     title: str | None = None,
-    language: str = "en",
+    language: Language = "en",
 ) -> Figure:
     """A heat map of the correlations of a PCA, a factor analysis, a `Correlation` or a table's numbers.
 
@@ -93,13 +107,13 @@ def correlations(
 
 
 def residuals(
-    model: Any,
-    data: Any,
+    model: Estimator,
+    data: Data,
     *,
     ax: Axes | None = None,
     top: int = 30,
     title: str | None = None,
-    language: str = "en",
+    language: Language = "en",
 ) -> Figure:
     """A heat map of the Pearson residuals of the table that a CA was fitted on."""
     if not hasattr(analysis := analysis_of(model), "cells"):
@@ -108,46 +122,58 @@ def residuals(
 
 
 def loadings(
-    model: Any,
+    model: Estimator,
     *,
     ax: Axes | None = None,
     cutoff: float = 0.0,
     top: int = 100,
     title: str | None = None,
-    language: str = "en",
+    language: Language = "en",
 ) -> Figure:
     """A heat map of the loadings, with items grouped by factor. Those under `cutoff` are not written."""
     return show([factor_charts.loading_map(analysis_of(model), cutoff, top)], ax, language, title)
 
 
 def factor_diagram(
-    model: Any,
+    model: Estimator,
     *,
     ax: Axes | None = None,
     cutoff: float = 0.3,
     top: int = 100,
     title: str | None = None,
-    language: str = "en",
+    language: Language = "en",
 ) -> Figure:
     """Items joined to the factors on which they load `cutoff` or more, with the factors' correlations."""
-    return show([factor_charts.diagram(analysis_of(model), cutoff, top)], ax, language, title)
+    return show([diagram(analysis_of(model), cutoff, top)], ax, language, title)
 
 
 def dendrogram(
-    model: Any, *, ax: Axes | None = None, top: int = 60, title: str | None = None, language: str = "en"
+    model: Estimator,
+    *,
+    ax: Axes | None = None,
+    top: int = 60,
+    title: str | None = None,
+    language: Language = "en",
 ) -> Figure:
     """The last `top` branches of an HCPC's tree, with its cut and the inertia that each split gains."""
     return show([cluster_charts.tree_plot(model, top)], ax, language, title)
 
 
 def cluster_profiles(
-    model: Any, *, ax: Axes | None = None, top: int = 30, title: str | None = None, language: str = "en"
+    model: Estimator,
+    *,
+    ax: Axes | None = None,
+    top: int = 30,
+    title: str | None = None,
+    language: Language = "en",
 ) -> Figure:
     """A heat map of each cluster's gap to the overall mean, on the `top` variables that differ most."""
     return show([cluster_charts.profile_map(model, top)], ax, language, title)
 
 
-def standard_figures(model: Any, data: Any = None, language: str = "en") -> dict[str, Figure]:
+def standard_figures(
+    model: Estimator, data: Data | None = None, language: Language = "en"
+) -> dict[str, Figure]:
     """The figures of the report, by name. With `data`, rows take the colours of a supplementary column.
 
     >>> import factoscope as fs

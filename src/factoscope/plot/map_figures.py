@@ -2,16 +2,31 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Hashable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, Unpack
 
-from factoscope.errors import require_choice
+import numpy as np
+
+from factoscope.errors import DataError, require_choice
 from factoscope.interpret import bootstrap
+from factoscope.interpret.stability import Stability
+from factoscope.messages import listed
+from factoscope.methods.estimator import Estimator
 from factoscope.plot import cluster_charts, overlays, subjects
 from factoscope.plot.arguments import is_colour, refuse_colour, show, show_map, view_of
 from factoscope.plot.colouring import values_for
-from factoscope.plot.maps import View, axis_positions
+from factoscope.plot.maps import Map, View, as_names, axis_positions
 from factoscope.plot.observations import Observations, analysis_of, axis_count, raw_columns
+from factoscope.plot.options import (
+    AxisNumbers,
+    Colour,
+    Data,
+    Language,
+    MapOptions,
+    Scaling,
+)
+from factoscope.plot.trajectories import Ordering
 from factoscope.tables.frames import open_frame
 
 if TYPE_CHECKING:
@@ -20,14 +35,14 @@ if TYPE_CHECKING:
 
 
 def rows(
-    model: Any,
-    axes: Any = (1, 2),
-    color: Any = None,
+    model: Estimator,
+    axes: AxisNumbers = (1, 2),
+    color: Colour = None,
     ax: Axes | None = None,
     *,
-    data: Any = None,
-    language: str = "en",
-    **options: Any,
+    data: Data | None = None,
+    language: Language = "en",
+    **options: Unpack[MapOptions],
 ) -> Figure:
     """The rows on two axes; for a factor analysis, their scores. Every map takes these parameters.
 
@@ -40,9 +55,14 @@ def rows(
     data : the table that was fitted. A model that holds no rows places these on its axes.
     top, min_cos2 : only the points that contribute most, or are this well shown, stay in colour.
     labels : True for all that fit, False for none, a count of the most important, or a list of names.
+        A variable's name stands for all its categories.
     outline : around each group, a data "ellipse", a "confidence" ellipse of its mean, or its "hull".
     level : that of the ellipses, 0.95 by default.
     panels : whether each group has a panel of its own.
+    size : what the markers' areas stand for: "weight" or "mass", a column of `data`, or one number for each.
+    join : the points to link, with arrowheads. True follows the table's order, within each group of colour
+        or each variable. It may also be "rows" or "columns", a column of `data` that orders the rows, the
+        variables whose categories to follow, or a list of points in their order.
     title : in place of the figure's own.
     language : "en" or "fr".
 
@@ -60,15 +80,15 @@ def rows(
 
 
 def biplot(
-    model: Any,
-    axes: Any = (1, 2),
-    color: Any = None,
+    model: Estimator,
+    axes: AxisNumbers = (1, 2),
+    color: Colour = None,
     ax: Axes | None = None,
     *,
-    data: Any = None,
-    scaling: str = "symmetric",
-    language: str = "en",
-    **options: Any,
+    data: Data | None = None,
+    scaling: Scaling = "symmetric",
+    language: Language = "en",
+    **options: Unpack[MapOptions],
 ) -> Figure:
     """Rows with columns or categories. The legend says how much the arrows are stretched. See `rows`.
 
@@ -80,98 +100,120 @@ def biplot(
 
 
 def correlation_circle(
-    model: Any,
-    axes: Any = (1, 2),
-    color: Any = None,
+    model: Estimator,
+    axes: AxisNumbers = (1, 2),
+    color: Colour = None,
     ax: Axes | None = None,
     *,
-    language: str = "en",
-    **options: Any,
+    language: Language = "en",
+    **options: Unpack[MapOptions],
 ) -> Figure:
     """Each numeric column as an arrow to its correlations with two axes. See `rows` for the options."""
     return show_map(subjects.circle_map(analysis_of(model)), axes, color, ax, language, options)
 
 
 def columns(
-    model: Any,
-    axes: Any = (1, 2),
-    color: Any = None,
+    model: Estimator,
+    axes: AxisNumbers = (1, 2),
+    color: Colour = None,
     ax: Axes | None = None,
     *,
-    language: str = "en",
-    **options: Any,
+    language: Language = "en",
+    **options: Unpack[MapOptions],
 ) -> Figure:
     """The columns as the method shows them: a correlation circle, CA's profiles, or MCA's categories."""
     return show_map(subjects.columns_map(analysis_of(model)), axes, color, ax, language, options)
 
 
 def categories(
-    model: Any,
-    axes: Any = (1, 2),
-    color: Any = None,
+    model: Estimator,
+    axes: AxisNumbers = (1, 2),
+    color: Colour = None,
     ax: Axes | None = None,
     *,
-    supplementary: bool = True,
-    language: str = "en",
-    **options: Any,
+    supplementary: bool | Collection[Hashable] = True,
+    language: Language = "en",
+    **options: Unpack[MapOptions],
 ) -> Figure:
-    """The categories, each named with its variable. `color` may also be "variable". See `rows`."""
-    chart = subjects.categories_map(analysis_of(model))
-    chart = chart if supplementary else replace(chart, series=chart.series[:1])
+    """The categories, each named with its variable. `color` may also be "variable". See `rows`.
+
+    `supplementary` is whether to show the supplementary categories, or the variables whose own to show.
+    """
+    chart = _with_supplementary(subjects.categories_map(analysis_of(model)), supplementary)
     if isinstance(color, str) and color == "variable":
         color = subjects.by_variable(chart.series[0])
     return show_map(chart, axes, color, ax, language, options)
 
 
+def _with_supplementary(chart: Map, wanted: Any) -> Map:
+    if isinstance(wanted, bool | np.bool_) and wanted:
+        return chart
+    names = [] if wanted is None or isinstance(wanted, bool | np.bool_) else as_names(wanted, "supplementary")
+    known = [name for series in chart.series if series.look.supplementary for name in series.variables()]
+    if absent := [name for name in names if name not in known]:
+        held = listed(map(repr, dict.fromkeys(filter(None, known)))) or "none"
+        raise DataError(
+            f"supplementary names {listed(map(repr, absent))}, but the model's supplementary categorical "
+            f"variables are: {held}. To add one, name it in the model's own supplementary= and fit again."
+        )
+    series = [
+        each.take(np.array([name in names for name in each.variables()])) if each.look.supplementary else each
+        for each in chart.series
+    ]
+    if not any(series):
+        raise DataError("This model has only supplementary categories. Leave out supplementary.")
+    return replace(chart, series=tuple(filter(len, series)))
+
+
 def eta2(
-    model: Any,
-    axes: Any = (1, 2),
-    color: Any = None,
+    model: Estimator,
+    axes: AxisNumbers = (1, 2),
+    color: Colour = None,
     ax: Axes | None = None,
     *,
-    language: str = "en",
-    **options: Any,
+    language: Language = "en",
+    **options: Unpack[MapOptions],
 ) -> Figure:
     """Each variable's link with two axes: η² for a categorical one, and r² for a numeric one. See `rows`."""
     return show_map(subjects.associations_map(analysis_of(model)), axes, color, ax, language, options)
 
 
 def groups(
-    model: Any,
-    axes: Any = (1, 2),
-    color: Any = None,
+    model: Estimator,
+    axes: AxisNumbers = (1, 2),
+    color: Colour = None,
     ax: Axes | None = None,
     *,
-    language: str = "en",
-    **options: Any,
+    language: Language = "en",
+    **options: Unpack[MapOptions],
 ) -> Figure:
     """The groups of an MFA. See `rows` for the options."""
     return show_map(subjects.groups_map(analysis_of(model)), axes, color, ax, language, options)
 
 
 def partial_axes(
-    model: Any,
-    axes: Any = (1, 2),
-    color: Any = None,
+    model: Estimator,
+    axes: AxisNumbers = (1, 2),
+    color: Colour = None,
     ax: Axes | None = None,
     *,
-    language: str = "en",
-    **options: Any,
+    language: Language = "en",
+    **options: Unpack[MapOptions],
 ) -> Figure:
     """The first two axes of each group of an MFA analysed alone, on the correlation circle. See `rows`."""
     return show_map(subjects.partial_axes_map(analysis_of(model)), axes, color, ax, language, options)
 
 
 def partial_rows(
-    model: Any,
-    axes: Any = (1, 2),
-    color: Any = None,
+    model: Estimator,
+    axes: AxisNumbers = (1, 2),
+    color: Colour = None,
     ax: Axes | None = None,
     *,
-    rows: Any = None,
-    data: Any = None,
+    rows: int | Collection[Hashable] | None = None,
+    data: Data | None = None,
     title: str | None = None,
-    language: str = "en",
+    language: Language = "en",
 ) -> Figure:
     """Rows of an MFA as each group sees them. `rows` names them, or counts the most disputed ones."""
     refuse_colour(color, "group")
@@ -179,14 +221,14 @@ def partial_rows(
 
 
 def scatter(
-    data: Any,
-    x: Any,
-    y: Any,
-    color: Any = None,
+    data: Data,
+    x: Hashable,
+    y: Hashable,
+    color: Colour = None,
     ax: Axes | None = None,
     *,
-    language: str = "en",
-    **options: Any,
+    language: Language = "en",
+    **options: Unpack[MapOptions],
 ) -> Figure:
     """Two raw columns of a table, each on a scale of its own. See `rows` for `color` and the options."""
     first, second = raw_columns(data, [x, y], "scatter")
@@ -195,33 +237,41 @@ def scatter(
         (color,) = raw_columns(data, [color], "color")
     if color is not None and not isinstance(color, str):
         color = values_for(first.index, color).iloc[kept].set_axis(chart.series[0].index)
+    if (size := options.get("size")) is not None:
+        amounts = raw_columns(data, [size], "size")[0] if isinstance(size, str) else size
+        options["size"] = values_for(first.index, amounts, "size").iloc[kept].set_axis(chart.series[0].index)
+    if isinstance(join := options.get("join"), str) and join != "rows":
+        order = raw_columns(data, [join], "join")[0].iloc[kept].set_axis(chart.series[0].index)
+        options["join"] = Ordering(order)  # type: ignore[typeddict-item]
     return show_map(chart, (1, 2), color, ax, language, options)
 
 
 def clusters(
-    model: Any,
-    axes: Any = (1, 2),
-    color: Any = None,
+    model: Estimator,
+    axes: AxisNumbers = (1, 2),
+    color: Colour = None,
     ax: Axes | None = None,
     *,
-    data: Any = None,
-    language: str = "en",
-    **options: Any,
+    data: Data | None = None,
+    language: Language = "en",
+    **options: Unpack[MapOptions],
 ) -> Figure:
-    """The rows coloured by cluster. See `rows` for the options."""
+    """The rows coloured by cluster, with outlines unless `outline=None`. See `rows` for the options."""
     seen = Observations.of(model, data)
-    return show_map(cluster_charts.cluster_map(seen), axes, color, ax, language, options, seen)
+    chart = cluster_charts.cluster_map(seen)
+    options.setdefault("outline", chart.outline if color is None else None)
+    return show_map(chart, axes, color, ax, language, options, seen)
 
 
 def confidence_regions(
-    model: Any,
-    data: Any,
-    axes: Any = (1, 2),
+    model: Estimator,
+    data: Data | Stability,
+    axes: AxisNumbers = (1, 2),
     ax: Axes | None = None,
     *,
-    of: str | None = None,
-    language: str = "en",
-    **options: Any,
+    of: Literal["columns", "categories"] | None = None,
+    language: Language = "en",
+    **options: Unpack[MapOptions],
 ) -> Figure:
     """Bootstrap regions `of` the "columns" or the "categories".
 
@@ -229,5 +279,6 @@ def confidence_regions(
     """
     require_choice("of", of, (None, "columns", "categories"))
     analysis = analysis_of(model)
-    stability = data if hasattr(type(data), "correlations") else bootstrap(analysis, data)
-    return show([overlays.regions_scene(analysis, stability, view_of(axes, None, options), of)], ax, language)
+    stability = data if isinstance(data, Stability) else bootstrap(analysis, data)
+    view = view_of(axes, None, options)
+    return show([overlays.regions_scene(analysis, stability, view, of)], ax, language)

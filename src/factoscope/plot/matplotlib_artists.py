@@ -5,17 +5,18 @@ from typing import Any
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
-from matplotlib.text import Text
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.text import Annotation, Text
 from matplotlib.ticker import Formatter, Locator
-from matplotlib.transforms import Bbox
+from matplotlib.transforms import Bbox, IdentityTransform
 
 from factoscope.core.types import Floats
 from factoscope.plot import style
 from factoscope.plot.label_placement import place_labels
-from factoscope.plot.scene import Label, Scene, number_text, round_ticks, short_text
+from factoscope.plot.scene import Label, Lines, Scene, number_text, round_ticks, short_text
 
 _ORDER = 4
+_REMARK_SIZE = 8
 _PLATE = {"boxstyle": "round,pad=0.06,rounding_size=0.3", "facecolor": "white", "linewidth": 0, "alpha": 0.8}
 
 
@@ -29,11 +30,26 @@ class LabelPlacer(Artist):
         self._texts = [self._text(label) for label in scene.labels]
         self._placed: list[Artist] = []
         self._geometry: tuple[Any, ...] = ()
-        self.set(zorder=_ORDER - 0.1, in_layout=False)
+        self.set(zorder=_ORDER - 0.1, in_layout=any(total for _, total in scene.clouds), clip_on=False)
+        look: dict[str, Any] = {"size": _REMARK_SIZE, "color": style.MUTED, "va": "top", "parse_math": False}
+        self._remark = Annotation(
+            "", (0, 0), (0, -2), (ax.transAxes, ax.xaxis.label), "offset points", **look
+        )
+        self._remark.set(figure=ax.figure, annotation_clip=False)
         ax.add_artist(self)
         locator: Any = ax.get_axes_locator()
         ax.apply_aspect(locator and locator(ax, None))
         self._place(None)
+
+    def get_children(self) -> list[Artist]:
+        return [self._remark]
+
+    def get_tightbbox(self, renderer: Any = None) -> Bbox:
+        """A line is kept under the panel for the remark, since the layout is fixed before the labels are."""
+        foot, left = self._panel.xaxis.label.get_window_extent(renderer).y0, self._panel.bbox.x0
+        return Bbox.from_extents(
+            left, foot - (_REMARK_SIZE + 2) * self._panel.figure.dpi / 72, left + 1, foot
+        )
 
     def draw(self, renderer: Any) -> None:
         ax, listed = self._panel, set(self._placed)
@@ -45,6 +61,7 @@ class LabelPlacer(Artist):
             for artist in self._placed:
                 if artist not in listed:
                     artist.draw(renderer)
+        self._remark.draw(renderer)
 
     def _place(self, renderer: Any) -> None:
         ax, pixels = self._panel, self._panel.figure.dpi / 72
@@ -69,8 +86,10 @@ class LabelPlacer(Artist):
             return np.divide(size, pixels)
 
         spots = list(place_labels(self._scene, to_points, np.divide(ax.bbox.size, pixels), measure))
+        self._remark.set_text(self._scene.unnamed([spot.label for spot in spots], self._language))
         leaders = [to_data(spot.leader) for spot in spots if spot.leader is not None]
-        lines = LineCollection(leaders, colors=style.MUTED, linewidths=0.5, zorder=_ORDER, in_layout=False)
+        colours = [spot.label.colour for spot in spots if spot.leader is not None]
+        lines = LineCollection(leaders, colors=colours, linewidths=0.5, zorder=_ORDER, in_layout=False)
         self._placed = [ax.add_collection(lines, autolim=False)] if leaders else []
         for spot in spots:
             text = texts[id(spot.label)]
@@ -92,6 +111,32 @@ class LabelPlacer(Artist):
             in_layout=False,
             zorder=_ORDER,
         )
+
+
+class Arrowheads(PolyCollection):
+    """The heads along directed lines, which keep their size whatever the panel's."""
+
+    def __init__(self, lines: Lines, order: float) -> None:
+        super().__init__(
+            [], facecolors=lines.colour, linewidths=0, zorder=order, transform=IdentityTransform()
+        )
+        self._steps = lines.paths
+
+    def draw(self, renderer: Any) -> None:
+        ax: Any = self.axes
+        paths = map(ax.transData.transform, self._steps)
+        self.set_verts([head for path in paths for head in _heads(path, renderer.points_to_pixels(6))])
+        super().draw(renderer)
+
+
+def _heads(path: Floats, length: float) -> Floats:
+    """A triangle at the middle of each step that is long enough to bear one."""
+    steps = np.diff(path, axis=0)
+    lengths = np.hypot(*steps.T)
+    long = lengths > 2.5 * length
+    middles, along = (path[:-1] + steps / 2)[long], steps[long] / lengths[long, None] * length / 2
+    wings = 0.8 * along[:, ::-1] * (1, -1)
+    return np.stack([middles + along, middles - along + wings, middles - along - wings], axis=1)
 
 
 class Narrowed:

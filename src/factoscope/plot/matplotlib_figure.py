@@ -18,14 +18,16 @@ from matplotlib.patches import FancyArrowPatch
 from matplotlib.path import Path
 
 from factoscope.plot import style
-from factoscope.plot.matplotlib_artists import LabelPlacer, Narrowed, TickPlaces, TickTexts
+from factoscope.plot.matplotlib_artists import Arrowheads, LabelPlacer, Narrowed, TickPlaces, TickTexts
 from factoscope.plot.scene import (
+    LONGEST_LINE_NAME,
     Arrows,
     Boxes,
     Dots,
     Key,
     Layer,
     Lines,
+    Raster,
     Scale,
     Scene,
     each_colour,
@@ -76,13 +78,16 @@ def _new_panels(scenes: Sequence[Scene], language: str) -> list[Axes]:
     across = len(scenes) if len(scenes) <= 3 else int(np.ceil(np.sqrt(len(scenes))))
     down, first = -(-len(scenes) // across), scenes[0]
 
-    def room(texts: Any) -> float:
-        return _CHARACTER * max((len(short_text(text, language)) for text in texts or ()), default=0)
+    def room(texts: Any, *longest: int) -> float:
+        return _CHARACTER * max(
+            (len(short_text(text, language, *longest)) for text in texts or ()), default=0
+        )
 
+    margin = room(first.y.names, LONGEST_LINE_NAME)
     legend = room([first.keys_title, *(key.text for key in first.keys)]) + 36 if first.keys else 0
-    width = first.size[0] + 62 + room(first.y.names) + max(legend, 82 if first.scale else 0)
+    width = first.size[0] + 62 + margin + max(legend, 82 if first.scale else 0)
     height = first.size[1] + 74 + (room(first.x.names) if _stands(first, first.size[0], language) else 0)
-    width = max(width, 0.7 * style.TITLE_SIZE * len(label_text(first.title, language)) + room(first.y.names))
+    width = max(width, 0.7 * style.TITLE_SIZE * len(label_text(first.title, language)) + margin)
     figure = Picture((across * width / 72, down * height / 72), dpi=150, facecolor="white")
     FigureCanvasAgg(figure)
     figure.set_layout_engine("compressed", w_pad=0.09, h_pad=0.09)
@@ -113,7 +118,8 @@ def _frame(scene: Scene, ax: Axes, language: str) -> None:
     ax.tick_params(length=0, pad=4, labelsize=style.LABEL_SIZE)
     stands = _stands(scene, min(scene.size[0], 1.2 * ax.bbox.width * 72 / ax.figure.dpi), language)
     for axis, side, lying in ((scene.x, ax.xaxis, not stands), (scene.y, ax.yaxis, False)):
-        names = None if axis.names is None else [short_text(name, language) for name in axis.names]
+        limit = [LONGEST_LINE_NAME] if axis is scene.y else []
+        names = None if axis.names is None else [short_text(name, language, *limit) for name in axis.names]
         longest = max(map(len, names or [""]))
         side.set_major_locator(
             TickPlaces(names, _CHARACTER * (longest + 0.5) if lying else style.LABEL_SIZE + 1.5)
@@ -176,12 +182,27 @@ def _(lines: Lines, ax: Axes, order: float) -> None:
         zorder=order,
     )
     ax.add_collection(drawn, autolim=False)
+    if lines.directed:
+        ax.add_artist(Arrowheads(lines, order))
+
+
+@_draw_layer.register
+def _(raster: Raster, ax: Axes, order: float) -> None:
+    (left, bottom), (right, top) = raster.lower, raster.upper
+    ax.imshow(
+        raster.pixels,
+        extent=(left, right, bottom, top),
+        origin="upper",
+        aspect=ax.get_aspect(),
+        interpolation="bilinear",
+        zorder=order,
+    )
 
 
 @_draw_layer.register
 def _(boxes: Boxes, ax: Axes, order: float) -> None:
     corners = boxes.bounds[:, [0, 1, 2, 1, 2, 3, 0, 3]].reshape(-1, 4, 2)
-    colours = to_rgba_array(each_colour(boxes.colours, len(corners)), boxes.opacity)
+    colours = to_rgba_array(each_colour(boxes.colours, len(corners)))
     drawn = PolyCollection(list(corners), facecolors=colours, linewidths=0, antialiased=False, zorder=order)
     ax.add_collection(drawn, autolim=False)
 
@@ -218,6 +239,7 @@ def _legend(scene: Scene, ax: Axes, language: str, narrow: bool) -> None:
         frameon=False,
         fontsize=style.LABEL_SIZE,
         handlelength=1.6,
+        labelspacing=max(0.5, max(key.radius for key in scene.keys) / 9),
         handletextpad=0.5,
     )
     legend.get_title().set(parse_math=False, color=style.INK)
@@ -233,4 +255,6 @@ def _handle(key: Key) -> Line2D:
         return Line2D([], [], color=key.colour, linewidth=1.2, linestyle=_DASHES if key.hollow else "solid")
     marker, diameter = _marker(key.shape)
     face = "white" if key.hollow else key.colour
-    return Line2D([], [], color=key.colour, ls="", marker=marker, ms=2.8 * diameter, markerfacecolor=face)
+    return Line2D(
+        [], [], color=key.colour, ls="", marker=marker, ms=key.radius * diameter, markerfacecolor=face
+    )

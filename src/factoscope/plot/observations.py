@@ -136,9 +136,9 @@ class Observations:
         kept = np.flatnonzero(np.isfinite(placed).all(axis=1) & placed.any(axis=1))
         return kept if own[kept].equals(wanted) else None
 
-    def column(self, name: Any) -> pd.Series:
+    def column(self, name: Any, option: str = "color") -> pd.Series:
         """A column of the table, for the cloud's rows."""
-        position = int(find_columns(self.frame.names, [name], "color")[0])
+        position = int(find_columns(self.frame.names, [name], option)[0])
         if self.positions is None:
             raise DataError("The rows of data are not the model's rows. Pass the table that was fitted.")
         values = self.frame.series(position).iloc[self.positions]
@@ -152,10 +152,15 @@ class Observations:
 
     def supplementary(self, kind: str) -> list[Any]:
         """The supplementary "numeric" or "categorical" columns that the table holds."""
+        return self.typed(kind, active=False)
+
+    def typed(self, kind: str, active: bool) -> list[Any]:
+        """The table's active or supplementary columns of a kind."""
         if self.positions is None or is_factor_model(self.analysis):
             return []
-        types = self.analysis.column_types_.drop(self.analysis.active_columns_)
-        return [name for name in types.index[types == kind] if name in self.frame.names]
+        types = self.analysis.column_types_
+        wanted = (types == kind) & (types.index.isin(self.analysis.active_columns_) == active)
+        return [name for name in types.index[wanted] if name in self.frame.names]
 
     @cached_property
     def clusters(self) -> Integers | None:

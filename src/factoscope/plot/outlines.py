@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from factoscope.core.types import Floats
+from factoscope.messages import say
 
 _TURN = np.linspace(0, 2 * np.pi, 97)
 UNIT_CIRCLE = np.column_stack([np.cos(_TURN), np.sin(_TURN)])
@@ -43,6 +44,17 @@ def hull(xy: Floats, weights: Floats, level: float) -> Floats | None:
         return None
     corners = ConvexHull(np.vstack([xy, xy[:1]]), qhull_options="QJ").vertices % len(xy)
     return xy[np.append(corners, corners[0])]
+
+
+OUTLINES = {"ellipse": data_ellipse, "confidence": confidence_ellipse, "hull": hull}
+
+
+def outline_name(outline: str, level: float) -> str:
+    return {
+        "ellipse": say("{level:.4g}% data ellipse", level=100 * level),
+        "confidence": say("{level:.4g}% confidence ellipse of the mean", level=100 * level),
+        "hull": say("Convex hull"),
+    }[outline]
 
 
 def _around_mean(xy: Floats, weights: Floats, squared_radius: float) -> Floats | None:

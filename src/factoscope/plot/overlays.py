@@ -32,7 +32,7 @@ def raw_map(x: pd.Series, y: pd.Series) -> tuple[Map, Integers]:
     if not len(kept := np.flatnonzero(np.isfinite(xy).all(axis=1))):
         raise DataError(f"No row has a value in both {x.name!r} and {y.name!r}.")
     title = say("{y} against {x}", x=str(x.name), y=str(y.name))
-    series = Series(say("Rows"), x.index[kept], xy[kept], subjects.ROWS)
+    series = Series(say("Rows"), x.index[kept], xy[kept], subjects.ROWS, side="rows")
     return Map(title, (str(x.name), str(y.name)), np.ones(2), (series,), "raw"), kept
 
 
@@ -53,7 +53,7 @@ def partial_scene(seen: Observations, view: View, rows: Any = None) -> Scene:
         chosen = np.flatnonzero(index.isin(wanted))
     means = Series(say("Mean point"), index[chosen], partial[chosen].mean(axis=1), Look(style.INK))
     ends = partial[chosen].reshape(-1, partial.shape[2])
-    views = Series("", pd.Index([""] * len(ends)), ends, Look(style.INK))
+    views = Series("", pd.Index([""] * len(ends)), ends, Look(style.INK, named=False))
     rest = np.delete(np.arange(len(index)), chosen)
     others = Series(
         say("Other rows"), index[rest], partial[rest].mean(axis=1), replace(subjects.ROWS, colour=style.FAINT)

@@ -3,6 +3,7 @@
 Positions are in the data's units and sizes in points. Texts are translated when they are drawn.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
@@ -11,12 +12,14 @@ from typing import Any, Literal
 import numpy as np
 
 from factoscope.core.types import Floats
+from factoscope.messages import Message, say
 from factoscope.plot.style import INK, MUTED
 from factoscope.summary import label_text
 
 Colours = str | np.ndarray  # one for the layer, or one for each of its members
 
 _LONGEST_NAME = 30
+LONGEST_LINE_NAME = 60  # a name at the head of a line has the margin to itself
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,7 @@ class Dots:
     xy: Floats
     colours: Colours
     shape: str = "circle"
-    radius: float = 2.6
+    radius: float | Floats = 2.6
     opacity: float = 1.0
     hollow: bool = False
     firm: bool = False
@@ -50,6 +53,7 @@ class Lines:
     width: float = 1.0
     dashed: bool = False
     fill: float = 0.0
+    directed: bool = False  # whether each step bears an arrowhead at its middle
 
 
 @dataclass(frozen=True)
@@ -58,10 +62,18 @@ class Boxes:
 
     bounds: Floats
     colours: Colours
-    opacity: float | Floats = 1.0
 
 
-Layer = Dots | Arrows | Lines | Boxes
+@dataclass(frozen=True)
+class Raster:
+    """Rows of RGBA bytes, from the top down, stretched smoothly from one corner to the other."""
+
+    lower: Floats
+    upper: Floats
+    pixels: np.ndarray
+
+
+Layer = Dots | Arrows | Lines | Boxes | Raster
 
 
 @dataclass(frozen=True)
@@ -76,6 +88,8 @@ class Label:
     place: Literal["beside", "outward", "centre", "pinned"] = "beside"
     italic: bool = False
     room: float | None = None  # the width of the bar or the cell that it must not spill from
+    cloud: int | None = None  # its place in the scene's `clouds`
+    radius: float = 0.0  # of a marker too large for the label to sit at the usual distance
 
     @property
     def bold(self) -> bool:
@@ -89,6 +103,7 @@ class Axis:
     title: str
     limits: tuple[float, float]
     names: tuple[Any, ...] | None = None
+    full_names: tuple[Any, ...] = ()  # as they were before the scene shortened them
 
 
 @dataclass(frozen=True)
@@ -99,6 +114,7 @@ class Key:
     colour: str
     shape: str = "circle"
     hollow: bool = False
+    radius: float = 3.0
 
 
 @dataclass(frozen=True)
@@ -113,7 +129,11 @@ class Scale:
 
 @dataclass(frozen=True)
 class Scene:
-    """`size` is that of the panel alone, and `labels` come most important first."""
+    """`size` is that of the panel alone, and `labels` come most important first.
+
+    `clouds` are the title and the size of each cloud whose points should all be named. A narrow screen may
+    squeeze the panel down to `least_width`.
+    """
 
     title: Any
     x: Axis
@@ -125,25 +145,42 @@ class Scene:
     scale: Scale | None = None
     equal: bool = False
     size: tuple[float, float] = (380, 230)
+    clouds: tuple[tuple[Any, int], ...] = ()
+    least_width: float | None = None
 
     def __post_init__(self) -> None:
-        for name in ("x", "y"):
-            if (axis := getattr(self, name)).names:
-                object.__setattr__(self, name, replace(axis, names=tuple(told_apart(axis.names))))
+        for name, longest in (("x", _LONGEST_NAME), ("y", LONGEST_LINE_NAME)):
+            if (axis := getattr(self, name)).names and not axis.full_names:
+                names = tuple(told_apart(axis.names, longest))
+                object.__setattr__(self, name, replace(axis, names=names, full_names=axis.names))
         for name in ("labels", "keys"):
             own = getattr(self, name)
             pairs = zip(own, told_apart([each.text for each in own]), strict=True)
             renamed = (each if text is each.text else replace(each, text=text) for each, text in pairs)
             object.__setattr__(self, name, tuple(renamed))
 
+    def unnamed(self, placed: Sequence[Label], language: str) -> str:
+        """Says of which clouds only some points are named."""
+        counts = Counter(label.cloud for label in placed)
+        parts = (
+            partly_named(title, say("{count:,}", count=counts[number]), say("{count:,}", count=total))
+            for number, (title, total) in enumerate(self.clouds)
+            if counts[number] < total
+        )
+        return " · ".join(label_text(part, language) for part in parts)
 
-def told_apart(names: Sequence[Any]) -> list[Any]:
+
+def partly_named(kind: Any, shown: str, total: str) -> str:
+    return say("{kind}: {shown} of {total} named", kind=kind, shown=shown, total=total)
+
+
+def told_apart(names: Sequence[Any], longest: int = _LONGEST_NAME) -> list[Any]:
     """Long names that would be cut alike, as a questionnaire's are, lose the words that they share."""
     alike: dict[str, dict[str, list[str]]] = {}
     for name in names:
         for part in name if isinstance(name, tuple) else (name,):
-            if isinstance(part, str) and len(part) > _LONGEST_NAME:
-                alike.setdefault(short_text(part, "en"), {})[part] = part.split()
+            if isinstance(part, str) and len(part) > longest:
+                alike.setdefault(short_text(part, "en", longest), {})[part] = part.split()
     cores = {}
     for group in (group for group in alike.values() if len(group) > 1):
         start, end = (_shared_start([words[::way] for words in group.values()]) for way in (1, -1))
@@ -161,14 +198,14 @@ def _shared_start(sentences: list[list[str]]) -> int:
     return sum(1 for _ in takewhile(lambda words: len(set(words)) == 1, zip(*sentences, strict=False)))
 
 
-def short_text(label: Any, language: str) -> str:
+def short_text(label: Any, language: str, longest: int = _LONGEST_NAME) -> str:
     """A name cut in its middle to a length that a figure can hold. A category keeps both of its parts."""
     if isinstance(label, tuple):
-        return ": ".join(short_text(part, language) for part in label)
+        return ": ".join(short_text(part, language, longest) for part in label)
     text = label_text(label, language)
-    if len(text) <= _LONGEST_NAME or hasattr(label, "template"):
+    if len(text) <= longest or isinstance(label, Message):
         return text
-    return f"{text[: _LONGEST_NAME - 10].rstrip()}…{text[-9:].lstrip()}"
+    return f"{text[: longest * 2 // 3].rstrip()}…{text[1 - longest // 3 :].lstrip()}"
 
 
 def round_ticks(low: float, high: float, length: float) -> Floats:

@@ -1,9 +1,10 @@
 """The scree plot, with the cut-offs of the rules for the number of axes."""
 
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 
+from factoscope.errors import require_choice
 from factoscope.interpret import DimensionChoice, choose_dimensions
 from factoscope.interpret.checks import is_factor_model
 from factoscope.messages import say
@@ -13,14 +14,21 @@ from factoscope.plot.maps import axis_positions
 from factoscope.plot.observations import axis_count
 from factoscope.plot.scene import Axis, Boxes, Dots, Key, Label, Layer, Lines, Scene, segment
 
+Rules = Literal["main", "all"]
+
 
 def scree_plot(
-    model: Any, top: int = 12, choice: DimensionChoice | None = None, colour: str | None = None
+    model: Any,
+    top: int = 12,
+    choice: DimensionChoice | None = None,
+    colour: str | None = None,
+    rules: Rules = "main",
 ) -> Scene:
     """The bars that `choose_dimensions` recommends are dark. Each key gives the count that its rule keeps."""
+    require_choice("rules", rules, get_args(Rules))
     axis_positions(1, axis_count(model))
     choice = choice or choose_dimensions(model)
-    table, rules = choice.thresholds.head(max(top, 1)), choice.by_rule
+    table, counts = choice.thresholds.head(max(top, 1)), choice.by_rule
     values, places = table["eigenvalue"].to_numpy(), np.arange(len(table), dtype=float)
     total = len(model.loadings_) if is_factor_model(model) else model.total_inertia_
     ceiling, right = 1.08 * np.nanmax(table.to_numpy()), len(table) - 0.4
@@ -35,7 +43,7 @@ def scree_plot(
 
     def cut_off(rule: str, name: str, path: np.ndarray, colour: str, dashed: bool = True) -> None:
         layers.append(Lines([path], colour, 1.2, dashed))
-        text = say("{rule}: {count}", rule=name, count=rules[rule]) if rule in rules else name
+        text = say("{rule}: {count}", rule=name, count=counts[rule]) if rule in counts else name
         keys.append(Key(text, colour, "line", dashed))
 
     if "parallel" in table:
@@ -43,19 +51,23 @@ def scree_plot(
         cut_off("parallel", say("Parallel analysis"), chance, style.RED, dashed=False)
         layers.append(Dots(chance, style.RED, radius=2))
     mean = table["kaiser"].iloc[0]
-    cut_off("kaiser", "Kaiser", segment(-0.6, mean, right, mean), style.INK)
-    cut_off("jolliffe", "Jolliffe", segment(-0.6, 0.7 * mean, right, 0.7 * mean), style.GREEN)
-    if (enough := rules.get("80%", np.inf)) <= len(table):
-        edge = segment(enough - 0.5, 0, enough - 0.5, ceiling)
-        cut_off("80%", say("80% of the inertia"), edge, style.PURPLE)
-    if (bend := rules.get("elbow", len(table))) < len(table):
-        layers.append(Dots(np.array([[bend, values[bend]]]), style.INK, "diamond", hollow=True))
-        keys.append(
-            Key(say("{rule}: {count}", rule=say("Before the elbow"), count=bend), style.INK, "diamond", True)
-        )
-    noise = table["parallel"].to_numpy() if "parallel" in table else values
+    # One reference is enough: chance where it is known, and otherwise the mean. A table gives the others.
+    cuts = [table["parallel"].to_numpy()] if "parallel" in table else []
+    if rules == "all" or not cuts:
+        cut_off("kaiser", "Kaiser", segment(-0.6, mean, right, mean), style.INK)
+        cuts.append(mean)
+    if rules == "all":
+        cut_off("jolliffe", "Jolliffe", segment(-0.6, 0.7 * mean, right, 0.7 * mean), style.GREEN)
+        cuts.append(0.7 * mean)
+        if (enough := counts.get("80%", np.inf)) <= len(table):
+            edge = segment(enough - 0.5, 0, enough - 0.5, ceiling)
+            cut_off("80%", say("80% of the inertia"), edge, style.PURPLE)
+        if (bend := counts.get("elbow", len(table))) < len(table):
+            layers.append(Dots(np.array([[bend, values[bend]]]), style.INK, "diamond", hollow=True))
+            text = say("{rule}: {count}", rule=say("Before the elbow"), count=bend)
+            keys.append(Key(text, style.INK, "diamond", True))
     tops = values
-    for line in np.sort(np.broadcast_arrays(noise, mean, 0.7 * mean), axis=0):
+    for line in np.sort(np.broadcast_arrays(values, *cuts)[1:], axis=0):
         tops = np.where(line < tops + 0.08 * ceiling, np.maximum(tops, line), tops)
     foot = mean if 0.7 * mean < 0.075 * ceiling else 0.0
     return Scene(
@@ -68,7 +80,8 @@ def scree_plot(
             for bar in zip(places, values, tops, colours, strict=True)
         ),
         tuple(keys),
-        size=(float(np.clip(42 * len(table), 220, 480)), 210),
+        size=(float(np.clip(42 * len(table), 260, 480)), 210),
+        least_width=30 * len(table),
     )
 
 

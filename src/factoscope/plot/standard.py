@@ -12,6 +12,7 @@ from factoscope.plot import charts, cluster_charts, factor_charts, overlays, sub
 from factoscope.plot.colouring import MOST_GROUPS, Grouping, grouping
 from factoscope.plot.maps import Map, View
 from factoscope.plot.observations import Observations, axis_count
+from factoscope.plot.path_diagram import diagram
 from factoscope.plot.planes import plane_scenes
 from factoscope.plot.scene import Scene
 from factoscope.plot.scree_plot import scree_plot
@@ -29,7 +30,9 @@ class Plate:
     caption: str = ""
 
     def scene(self) -> Scene:
-        return self.figure if isinstance(self.figure, Scene) else plane_scenes(self.figure, View())[0]
+        if isinstance(self.figure, Scene):
+            return self.figure
+        return plane_scenes(self.figure, View(outline=self.figure.outline))[0]
 
 
 def standard_plates(seen: Observations, choice: DimensionChoice | None = None) -> Iterator[Plate]:
@@ -65,7 +68,7 @@ def _of_factors(model: Any) -> Iterator[Plate]:
     yield Plate(
         "factor_diagram",
         "loadings",
-        factor_charts.diagram(model),
+        diagram(model),
         say("Loadings of 0.3 or more, and correlations between factors of 0.2 or more."),
     )
 
@@ -192,7 +195,8 @@ def _of_groups(seen: Observations) -> Iterator[Plate]:
 def _of_clusters(seen: Observations) -> Iterator[Plate]:
     model = seen.model
     if seen.clusters is not None:
-        yield Plate("clusters", "clusters", cluster_charts.cluster_map(seen))
+        caption = say("Clusters that overlap on this plane may lie apart on other axes.")
+        yield Plate("clusters", "clusters", cluster_charts.cluster_map(seen), caption)
     if hasattr(model, "tree_"):
         caption = say("Branches take the colour of the cluster that most of their rows belong to.")
         yield Plate("dendrogram", "clusters", cluster_charts.tree_plot(model), caption)

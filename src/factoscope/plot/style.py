@@ -44,26 +44,26 @@ def group_shape(number: int) -> str:
 
 def shades(shares: Floats, stops: tuple[str, ...]) -> np.ndarray:
     """The colour at each share of the way along `stops`; grey for a gap."""
-    channels = np.array([_channels(stop) for stop in stops])
+    table = np.array([channels(stop) for stop in stops])
     steps, known = np.linspace(0, 1, _SHADES + 1), np.linspace(0, 1, len(stops))
-    ramp = np.column_stack([np.interp(steps, known, channel) for channel in channels.T])
+    ramp = np.column_stack([np.interp(steps, known, channel) for channel in table.T])
     table = np.array([*map(_hex, ramp), FAINT], object)
     return table[np.where(np.isnan(shares), -1, np.clip(shares, 0, 1) * _SHADES).round().astype(int)]
 
 
 def lightness(colour: str) -> float:
     """From 0 for black to 1 for white."""
-    return float(_channels(colour) @ (0.299, 0.587, 0.114)) / 255
+    return float(channels(colour) @ (0.299, 0.587, 0.114)) / 255
 
 
 def readable(colour: str) -> str:
     """The colour, darkened enough to be read as text on white."""
-    return _hex(_channels(colour) * min(1, 0.4 / max(lightness(colour), 0.01)))
+    return _hex(channels(colour) * min(1, 0.4 / max(lightness(colour), 0.01)))
 
 
-def _channels(colour: str) -> Floats:
+def channels(colour: str) -> Floats:
     return np.array(list(bytes.fromhex(colour[1:])), float)
 
 
-def _hex(channels: Floats) -> str:
-    return "#" + bytes(channels.round().astype(int).tolist()).hex()
+def _hex(values: Floats) -> str:
+    return "#" + bytes(values.round().astype(int).tolist()).hex()

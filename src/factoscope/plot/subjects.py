@@ -78,7 +78,8 @@ def row_series(seen: Observations, colour: str = style.BLUE) -> list[Series | No
     named = analyses_counts(seen.analysis) and len(seen.cloud.index) <= 150
     look = replace(PROFILES if named else ROWS, colour=colour)
     title = seen.cloud.index.name if named and seen.cloud.index.name else say("Rows")
-    return _with_passive(series_of(title, seen.cloud, look), say("Supplementary rows"))
+    rows = series_of(title, seen.cloud, look)
+    return _with_passive(rows and replace(rows, side="rows"), say("Supplementary rows"))
 
 
 def column_series(model: Any, table: str = "coordinates", colour: str = style.BLUE) -> list[Series | None]:
@@ -100,7 +101,8 @@ def category_series(model: Any) -> list[Series | None]:
     if extra and len(variables := extra.index.unique(0)) == 1 and not active:
         # With a single variable on the map, the legend names it once.
         names = [key[1] if isinstance(key[1], str) else key for key in extra.index]
-        extra = replace(extra, title=variables[0], index=pd.Index(names, object, tupleize_cols=False))
+        index = pd.Index(names, object, tupleize_cols=False)
+        extra = replace(extra, title=variables[0], index=index, variable=variables[0])
     return [*_with_passive(active, say("Passive categories")), extra]
 
 
@@ -196,11 +198,16 @@ def biplot_map(seen: Observations, scaling: str = "symmetric", axes: Any = slice
 def associations_map(model: Any) -> Map:
     def series(title: str, columns: Any, categories: Any, look: Look) -> Series | None:
         tables = [columns.cos2] if columns is not None and len(columns) else []
-        tables += [categories.eta2] if categories is not None and len(categories) else []
+        shares = tables.copy()
+        if categories is not None and len(categories):
+            # A variable spreads over one dimension fewer than it has categories, and η² is its part on one.
+            levels = categories.index.get_level_values(0).value_counts()[categories.eta2.index]
+            tables.append(categories.eta2)
+            shares.append(categories.eta2.div(np.maximum(levels - 1, 1), axis=0))
         if not tables:
             return None
         table = pd.concat(tables)
-        return Series(title, table.index, table.to_numpy(), look, table.to_numpy())
+        return Series(title, table.index, table.to_numpy(), look, pd.concat(shares).to_numpy())
 
     if is_factor_model(model):
         raise DataError("A factor analysis has no η² map. Use loadings.")

@@ -1,5 +1,6 @@
 """The report: one HTML file that needs no server and no network."""
 
+import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from importlib.resources import files
@@ -29,7 +30,21 @@ from factoscope.report.methods import method_title, methods_sentences, reproduci
 from factoscope.report.sections import Section, sections
 from factoscope.summary import Listing, label_text
 
-_MOST_COLOURINGS, _MOST_COLOURINGS_OF_A_CROWD = 60, 15  # of each kind of supplementary column
+_MOST_COLOURINGS, _MOST_COLOURINGS_OF_A_CROWD = 60, 15  # of each kind of column
+_LINES_IN_VIEW = 15
+_PHONE = 295  # points across, at which a figure's type is 10 pixels high on a small phone
+_SCRIPTS = (
+    "settings",
+    "drawing",
+    "labels",
+    "shade",
+    "search",
+    "details",
+    "gestures",
+    "maps",
+    "tables",
+    "downloads",
+)
 _WORDS = {
     "findings": say("Findings"),
     "contents": say("Contents"),
@@ -46,6 +61,9 @@ _WORDS = {
     "keyboard": say(
         "Map. The left and right arrows go from point to point, + and − zoom, and Shift with an arrow pans."
     ),
+    "sort": say("Sort by this column"),
+    "sideways": say("Scroll sideways to see the rest."),
+    "fold": say("Show fewer lines"),
     "unprinted": say("Only the first 60 lines are printed."),
     "footer": say("Written by factoscope {version}.", version=__version__),
 }
@@ -113,8 +131,8 @@ def write_report(
         sections=[writer.section(section) for section in body],
         code=code or reproducing_code(evidence, data, language),
         styles=_assets("page.css"),
-        scripts=_assets("drawing.js", "maps.js", "tables.js"),
-        settings=interactive.settings(language),
+        scripts=_scripts(),
+        settings=writer.maps.shared(),
     )
     with replacing(path) as scratch:
         scratch.write_text(page, encoding="utf-8", errors="replace")
@@ -126,11 +144,18 @@ def _assets(*names: str) -> Markup:
     )
 
 
+def _scripts() -> Markup:
+    """The modules as one, each after those that it imports, since a single file can import nothing."""
+    modules = str(_assets(*(f"{name}.js" for name in _SCRIPTS)))
+    return Markup(re.sub(r"^import [^;]*;\n", "", modules, flags=re.MULTILINE))
+
+
 class _Writer:
     """Turns sections into the plain values that the template lays out, in one language."""
 
     def __init__(self, seen: Observations, language: str) -> None:
         self._seen, self._language = seen, language
+        self.maps = interactive.LiveMaps(language, seen.sampled_from if seen.is_sample else None)
 
     def text(self, message: Any) -> str:
         return label_text(message, self._language)
@@ -144,12 +169,10 @@ class _Writer:
             "paragraphs": [*map(self.text, leading)],
             "remarks": [self.text(part) for part in section.parts[len(leading) :] if isinstance(part, str)],
             "pictures": [self._picture(plate) for plate in section.plates],
-            "grids": [
-                self._grid(each, f"{section.name}_{number}") for number, each in enumerate(listings, 1)
-            ],
+            "grids": [*map(self._grid, listings)],
         }
 
-    def _grid(self, listing: Listing, name: str) -> dict[str, Any]:
+    def _grid(self, listing: Listing) -> dict[str, Any]:
         header, *lines = listing.cells(self._language)
         values = listing.frame.head(listing.most_rows).to_numpy(object)
 
@@ -160,36 +183,46 @@ class _Writer:
             (label, list(zip(texts, map(number, own), strict=True)))
             for (label, *texts), own in zip(lines, values, strict=True)
         ]
+        caption, total = listing.caption, len(listing.frame)
+        if len(rows) < total:
+            caption = say(
+                "{title} (first {shown:,} of {total:,})", title=caption, shown=len(rows), total=total
+            )
         return {
-            "name": name,
-            "caption": self.text(listing.caption),
+            "caption": self.text(caption),
             "header": header,
             "rows": rows,
-            "remainder": listing.remainder(self._language),
+            "unfold": self.text(say("Show all {count:,} lines", count=len(rows)))
+            * (len(rows) > _LINES_IN_VIEW),
         }
 
     def _picture(self, plate: Plate) -> dict[str, Any]:
-        markup, width = svg.render(plate.scene(), self._language)
+        scene = plate.scene()
+        markup, width = svg.render(scene, self._language)
         picture = {
             "name": plate.name,
             "svg": Markup(markup),
             "width": width,
             "caption": self.text(plate.caption),
             "live": None,
+            "narrow": None,
         }
         if not isinstance(chart := plate.figure, Map) or chart.frame == "raw":
+            if narrow := svg.narrowed(scene, width, _PHONE):
+                markup, width = svg.render(narrow, self._language)
+                picture["narrow"] = {"svg": Markup(markup), "width": width}
             return picture
         if (count := len(chart.series[0])) > MOST_DOTS:
             crowd = say(
-                "The shading counts all {count:,} points. Pointing, searching and colouring reach a random "
-                "sample of them, and the most extreme.",
+                "The shading counts {count:,} points. The dots are a random sample of them, and those "
+                "that lie farthest out on this plane.",
                 count=count,
             )
             picture["caption"] = f"{picture['caption']} {self.text(crowd)}"
         options = self._colourings(chart)
         titles = [MEASURES[each] if isinstance(each, str) else each.title for each in options]
         return picture | {
-            "live": interactive.describe_map(chart, options, self._language),
+            "live": self.maps.describe(chart, options),
             "colourings": [*map(self.text, titles)],
             "chosen": options.index(chart.color)
             if isinstance(chart.color, str)
@@ -213,7 +246,8 @@ class _Writer:
         seen = self._seen
         most = _MOST_COLOURINGS if len(seen.cloud.index) <= MOST_DOTS else _MOST_COLOURINGS_OF_A_CROWD
         found: list[Colouring] = [] if seen.clusters is None else [cluster_colours(seen)]
-        found += [grouping(name, seen.column(name)) for name in seen.supplementary("categorical")[:most]]
+        names = [*seen.supplementary("categorical"), *seen.typed("categorical", active=True)]
+        found += [grouping(name, seen.column(name)) for name in names[:most]]
         columns = map(seen.column, seen.supplementary("numeric")[:most])
         return found + [
             shading(column.name, column.to_numpy(float, na_value=np.nan))

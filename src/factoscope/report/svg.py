@@ -1,8 +1,10 @@
 """Scenes drawn as SVG, without matplotlib, whose import alone would take longer than the whole page."""
 
+import base64
+import io
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import singledispatch
 from html import escape
 from typing import Any
@@ -11,8 +13,9 @@ import numpy as np
 
 from factoscope.core.types import Floats
 from factoscope.plot import style
-from factoscope.plot.label_placement import place_labels
+from factoscope.plot.label_placement import Spot, place_labels
 from factoscope.plot.scene import (
+    LONGEST_LINE_NAME,
     Arrows,
     Axis,
     Boxes,
@@ -21,6 +24,7 @@ from factoscope.plot.scene import (
     Label,
     Layer,
     Lines,
+    Raster,
     Scale,
     Scene,
     each_colour,
@@ -82,7 +86,7 @@ class _Panel:
 def render(scene: Scene, language: str) -> tuple[str, float]:
     """The markup, and its width in points. Every text in it is escaped."""
     size = np.array(scene.size, float)
-    across, up = _ticks(scene.x, size[0], language), _ticks(scene.y, size[1], language)
+    across, up = _ticks(scene.x, size[0], language), _ticks(scene.y, size[1], language, LONGEST_LINE_NAME)
     widest = max((text_width(text) for _, text in across), default=0)
     stands = scene.x.names is not None and widest + 3 > size[0] / max(len(across), 1)
     across = _thinned(scene.x, across, size[0], _SIZE + 1 if stands else widest + 3)
@@ -92,11 +96,12 @@ def render(scene: Scene, language: str) -> tuple[str, float]:
     panel = _Panel(scene, np.array([left, 26 + size[1]]), size)
     width = max(left + size[0] + 14, 1.1 * text_width(title, style.TITLE_SIZE) + 4, 250)
     foot = panel.corner[1] + 8 + (widest if stands else 9 * bool(across))
+    spots = _spots(panel, language)
     parts = [
         _text(2, 10, title, "start", f' font-size="{style.TITLE_SIZE}" font-weight="bold"'),
-        *_frame(panel, across, up, stands),
+        *_frame(panel, across, up, stands, language),
         *(part for layer in scene.layers for part in _layer(layer, panel)),
-        *_labels(panel, language),
+        *_labels(spots, panel, language),
     ]
     titles = f' font-size="{style.AXIS_SIZE}"'
     if scene.x.title:
@@ -106,6 +111,9 @@ def render(scene: Scene, language: str) -> tuple[str, float]:
         foot += 15
     parts.append(_text(7, 26 + size[1] / 2, label_text(scene.y.title, language), "middle", titles, True))
     legend, foot = _legend(scene, foot, width, language)
+    if remark := scene.unnamed([spot.label for spot in spots], language):
+        legend.append(_text(2, foot + 8, remark, "start", f' fill="{style.MUTED}"'))
+        foot += 14
     return (
         f'<svg viewBox="0 0 {width:.0f} {foot + 4:.0f}" role="img" '
         f'aria-label="{escape(title)}" font-family="{FONT}" font-size="{_SIZE}" fill="{style.INK}">'
@@ -114,10 +122,18 @@ def render(scene: Scene, language: str) -> tuple[str, float]:
     )
 
 
-def _ticks(axis: Axis, length: float, language: str) -> list[tuple[float, str]]:
+def narrowed(scene: Scene, width: float, room: float) -> Scene | None:
+    """A scene that came out `width` points wide, squeezed toward `room`; None if it cannot be."""
+    across = max(scene.size[0] - (width - room), scene.least_width or np.inf)
+    if across >= scene.size[0]:
+        return None
+    return replace(scene, size=(across, scene.size[1] * (across / scene.size[0] if scene.equal else 1)))
+
+
+def _ticks(axis: Axis, length: float, language: str, *longest: int) -> list[tuple[float, str]]:
     if axis.names is None:
         return [(tick, number_text(tick, language)) for tick in round_ticks(*axis.limits, length)]
-    return [(position, short_text(name, language)) for position, name in enumerate(axis.names)]
+    return [(position, short_text(name, language, *longest)) for position, name in enumerate(axis.names)]
 
 
 def _thinned(
@@ -137,18 +153,26 @@ def _text(
     return f"{start}{escape(text)}</text>" if text else ""
 
 
-def _frame(panel: _Panel, across: Any, up: Any, stands: bool) -> Iterator[str]:
+def _frame(panel: _Panel, across: Any, up: Any, stands: bool, language: str) -> Iterator[str]:
     scene, (left, bottom), (width, height) = panel.scene, panel.corner, panel.size
     grid, muted = "", f' fill="{style.MUTED}"'
+
+    def explained(axis: Axis, value: float, text: str, markup: str) -> str:
+        """A name that was cut shows whole under the pointer."""
+        full = label_text(axis.full_names[int(value)], language) if axis.names else text
+        return markup if full == text else f"<g><title>{escape(full)}</title>{markup}</g>"
+
     for value, text in across:
         x = panel.pixels(np.array([value, 0]))[0]
         grid += f"M{x} {bottom:.1f}v{-height:.1f}" * (scene.x.names is None)
         place = (bottom + 4, text, "end") if stands else (bottom + 9, text, "middle")
-        yield _text(x, *place, muted * (scene.x.names is None), stands)
+        yield explained(scene.x, value, text, _text(x, *place, muted * (scene.x.names is None), stands))
     for value, text in up:
         y = panel.pixels(np.array([0, value]))[1]
         grid += f"M{left:.1f} {y}h{width:.1f}" * (scene.y.names is None)
-        yield _text(left - 4, y, text, "end", muted * (scene.y.names is None))
+        yield explained(
+            scene.y, value, text, _text(left - 4, y, text, "end", muted * (scene.y.names is None))
+        )
     if grid:
         yield _stroke(grid, style.GRID, 0.7)
     if scene.x.names is None and scene.y.names is None:
@@ -165,7 +189,10 @@ def _outline(shape: str, radius: float) -> str:
 
 
 def _markers(centres: Floats, dots: Dots) -> Iterator[str]:
-    outline, colours = _outline(dots.shape, dots.radius), np.array(each_colour(dots.colours, len(centres)))
+    outline, colours = (
+        _outline(dots.shape, float(dots.radius)),
+        np.array(each_colour(dots.colours, len(centres))),
+    )
     for colour in dict.fromkeys(colours.tolist()):
         paint = f'fill="#fff" stroke="{colour}" stroke-width="1.1"' if dots.hollow else f'fill="{colour}"'
         # One path for each dot, since faded dots within a single path would not add up.
@@ -203,15 +230,26 @@ def _(lines: Lines, panel: _Panel) -> Iterator[str]:
 @_layer.register
 def _(boxes: Boxes, panel: _Panel) -> Iterator[str]:
     corners = panel.pixels(boxes.bounds.reshape(-1, 2)).reshape(-1, 4).tolist()
-    paints = zip(
-        each_colour(boxes.colours, len(corners)), np.broadcast_to(boxes.opacity, len(corners)), strict=True
+    paths: dict[str, list[str]] = {}
+    for (left, bottom, right, top), colour in zip(
+        corners, each_colour(boxes.colours, len(corners)), strict=True
+    ):
+        paths.setdefault(colour, []).append(f"M{left} {bottom}H{right}V{top}H{left}z")
+    for colour, each in paths.items():
+        yield f'<path d="{"".join(each)}" fill="{colour}" shape-rendering="crispEdges"/>'
+
+
+@_layer.register
+def _(raster: Raster, panel: _Panel) -> Iterator[str]:
+    from PIL import Image
+
+    Image.fromarray(raster.pixels).save(png := io.BytesIO(), "png")
+    encoded = base64.b64encode(png.getvalue()).decode()
+    (left, bottom), (right, top) = panel.pixels(np.array([raster.lower, raster.upper]))
+    yield (
+        f'<image x="{left}" y="{top}" width="{right - left:.1f}" height="{bottom - top:.1f}" '
+        f'preserveAspectRatio="none" href="data:image/png;base64,{encoded}"/>'
     )
-    paths: dict[tuple[str, float], list[str]] = {}
-    for (left, bottom, right, top), paint in zip(corners, paints, strict=True):
-        paths.setdefault(paint, []).append(f"M{left} {bottom}H{right}V{top}H{left}z")
-    for (colour, opacity), each in paths.items():
-        fill = f'fill="{colour}" fill-opacity="{opacity:g}"'
-        yield f'<path d="{"".join(each)}" {fill} shape-rendering="crispEdges"/>'
 
 
 def _stroke(path: str, colour: str, width: float, dashed: bool = False, fill: float = 0) -> str:
@@ -224,14 +262,18 @@ def _path(points: Any) -> str:
     return "M" + " ".join(f"{value:.1f}" for value in np.ravel(points))
 
 
-def _labels(panel: _Panel, language: str) -> Iterator[str]:
+def _spots(panel: _Panel, language: str) -> list[Spot]:
     def measure(label: Label) -> Floats:
         return np.array([text_width(short_text(label.text, language)) * (1 + 0.1 * label.bold), 1.15 * _SIZE])
 
-    for spot in place_labels(panel.scene, panel.points, panel.size, measure):
+    return list(place_labels(panel.scene, panel.points, panel.size, measure))
+
+
+def _labels(spots: list[Spot], panel: _Panel, language: str) -> Iterator[str]:
+    for spot in spots:
         label = spot.label
         if spot.leader is not None:
-            yield _stroke(_path(panel.flipped(spot.leader)), style.MUTED, 0.45)
+            yield _stroke(_path(panel.flipped(spot.leader)), label.colour, 0.5)
         extra = f' class="label" fill="{label.colour}"' + ' font-style="italic"' * label.italic
         extra += ' font-weight="bold"' * label.bold + _HALO * spot.covers
         extra += f' font-size="{_SIZE * spot.shrink:.1f}"' if spot.shrink < 1 else ""
@@ -265,7 +307,7 @@ def _symbol(key: Key, x: float, y: float) -> Iterator[str]:
         yield _stroke(f"M{x:.1f} {y:.1f}h16", key.colour, 1.2, key.hollow)
     else:
         centre = np.array([[x + 4, y]]).round(1)
-        yield from _markers(centre, Dots(centre, key.colour, key.shape, 3, hollow=key.hollow))
+        yield from _markers(centre, Dots(centre, key.colour, key.shape, key.radius, hollow=key.hollow))
 
 
 def _colour_bar(scale: Scale, top: float, language: str) -> Iterator[str]:

@@ -1,29 +1,24 @@
 // Draws one plane of a map as SVG, in CSS pixels. Users' text enters the page only as text nodes.
-const shared = JSON.parse(document.getElementById("settings").textContent);
-const { colours, limits } = shared;
-const SIZE = 12;
-const SCALE = SIZE / 9; // pixels for each point of the figures drawn in Python
+import { colours, numberText, shared } from "./settings.js";
+
+export const SIZE = 12;
+export const SCALE = SIZE / 9; // pixels for each point of the figures drawn in Python
 const ruler = document.createElement("canvas").getContext("2d");
 
-function shape(parent, name, attributes = {}, content = "") {
+export function shape(parent, name, attributes = {}, content = "") {
   const element = parent.appendChild(document.createElementNS(parent.namespaceURI, name));
   for (const [key, value] of Object.entries(attributes)) element.setAttribute(key, value);
   element.textContent = content;
   return element;
 }
 
-function write(parent, x, y, content, attributes = {}) {
+export function write(parent, x, y, content, attributes = {}) {
   return shape(parent, "text", { x, y, dy: ".35em", "text-anchor": "middle", ...attributes }, content);
 }
 
-function textWidth(content, bold = false) {
+export function textWidth(content, bold = false) {
   ruler.font = `${bold ? "bold " : ""}${SIZE}px ${shared.font}`;
   return ruler.measureText(content).width;
-}
-
-function numberText(value, digits = 10) {
-  const text = String(Number(value.toPrecision(digits))).replace(/^-/, "−");
-  return shared.language === "en" ? text : text.replace(".", ",");
 }
 
 function roundTicks(low, high, length) {
@@ -34,22 +29,28 @@ function roundTicks(low, high, length) {
   return Array.from({ length: Math.floor(high / step + 1e-9) - first + 1 }, (_, at) => (first + at) * step);
 }
 
-function marker(parent, x, y, kind, radius, paint) {
+export function marker(parent, x, y, kind, radius, paint) {
   const corners = shared.polygons[kind];
   if (!corners) return shape(parent, "circle", { cx: x.toFixed(1), cy: y.toFixed(1), r: radius, ...paint });
   const points = corners.map(([u, v]) => `${(x + u * radius).toFixed(1)},${(y - v * radius).toFixed(1)}`);
   return shape(parent, "polygon", { points: points.join(" "), ...paint });
 }
 
-function paintOf(colour, hollow, opacity = 1) {
+export function paintOf(colour, hollow, opacity = 1) {
   return hollow ? { fill: "#fff", stroke: colour, "stroke-width": 1.5 } : { fill: colour, "fill-opacity": opacity };
 }
 
 function stroke(parent, d, colour, width, dashed = false) {
-  shape(parent, "path", { d, fill: "none", stroke: colour, "stroke-width": width, ...(dashed && { "stroke-dasharray": "5 3.5" }) });
+  shape(parent, "path", {
+    d,
+    fill: "none",
+    stroke: colour,
+    "stroke-width": width,
+    ...(dashed && { "stroke-dasharray": "5 3.5" }),
+  });
 }
 
-function arrow(parent, [x0, y0], [x, y], colour, dashed) {
+export function arrow(parent, [x0, y0], [x, y], colour, dashed) {
   const length = Math.max(Math.hypot(x - x0, y - y0), 10);
   const [u, v] = [(x - x0) / length, (y - y0) / length];
   const [neckX, neckY] = [x - 10 * u, y - 10 * v];
@@ -58,66 +59,30 @@ function arrow(parent, [x0, y0], [x, y], colour, dashed) {
   shape(parent, "path", { d: `M${x} ${y}L${wings}z`, fill: colour });
 }
 
-// The rule of plot/label_placement.py: the most important label first, beside its point, and only if it fits.
-function placeLabels(parent, labels, ink, [width, height]) {
-  const taken = [];
-  const meets = (a) => taken.some((b) => a[0] < b[2] + 2 && a[2] > b[0] - 2 && a[1] < b[3] + 1 && a[3] > b[1] - 1);
-  const side = (value) => Math.max(-1, Math.min(1, 1.5 * value));
-  for (const { x, y, outward } of labels) if (!outward) ink.mark(x, y, 2.5, true);
-  for (const [rank, { x, y, text, colour, bold, italic, outward }] of labels.entries()) {
-    if (x < 0 || y < 0 || x > width || y > height) continue;
-    const [halfWidth, halfHeight] = [textWidth(text, bold) / 2 + 1, 0.62 * SIZE];
-    let best = null;
-    for (const reach of outward || rank < 30 ? [6.5, 15, 28, 45, 65, 88] : [6.5, 15, 28]) {
-      for (let turn = 0; turn < 16 && !(best?.cost < reach); turn++) {
-        const [u, v] = [Math.cos((turn * Math.PI) / 8), Math.sin((turn * Math.PI) / 8)];
-        const centre = [x + u * reach + side(u) * halfWidth, y + v * reach + side(v) * halfHeight];
-        const box = [centre[0] - halfWidth, centre[1] - halfHeight, centre[0] + halfWidth, centre[1] + halfHeight];
-        if (box[0] < 0 || box[1] < 0 || box[2] > width || box[3] > height || meets(box)) continue;
-        const turned = outward ? 11 * (1 - u * outward[0] - v * outward[1]) : 1 + v;
-        const cost = reach + turned + ink.under(box, bold);
-        if (cost === Infinity || cost >= best?.cost) continue;
-        const along = reach > 7 ? Array.from({ length: 9 }, (_, step) => 0.15 + step / 10) : [];
-        const trail = along.map((share) => [x + u * reach * share, y + v * reach * share]).map((at) => [...at, ...at]);
-        if (!trail.some(meets)) best = { cost, centre, box, trail, leader: `M${x + 4 * u} ${y + 4 * v}L${x + u * reach} ${y + v * reach}` };
-      }
+export function drawLabel(parent, { text, colour, bold, italic }, centre, leader) {
+  if (leader) stroke(parent, `M${leader.join("L")}`, colour, 0.7);
+  const halo = { stroke: "#fff", "stroke-width": 3, "stroke-linejoin": "round", "paint-order": "stroke" };
+  const type = { "font-weight": bold ? "bold" : "normal", "font-style": italic ? "italic" : "normal" };
+  write(parent, ...centre, text, { class: "label", fill: colour, ...halo, ...type });
+}
+
+// One line for each remark, broken between words. Returns the height at which they end.
+export function drawRemarks(svg, top, width, remarks) {
+  const lines = remarks.flatMap((remark) => {
+    const own = [];
+    for (const word of remark.split(" ")) {
+      if (own.length && textWidth(`${own.at(-1)} ${word}`) < width - 4) own.push(`${own.pop()} ${word}`);
+      else own.push(word);
     }
-    if (!best) continue;
-    taken.push(best.box, ...best.trail);
-    if (best.trail.length) stroke(parent, best.leader, colours.muted, 0.6);
-    const halo = { stroke: "#fff", "stroke-width": 3, "stroke-linejoin": "round", "paint-order": "stroke" };
-    const type = { "font-weight": bold ? "bold" : "normal", "font-style": italic ? "italic" : "normal" };
-    write(parent, ...best.centre, text, { class: "label", fill: colour, ...halo, ...type });
+    return own;
+  });
+  for (const [at, line] of lines.entries()) {
+    write(svg, 2, top + 8 + 17 * at, line, { class: "remark", "text-anchor": "start", fill: colours.muted });
   }
+  return top + 17 * lines.length;
 }
 
-// What is drawn, on a coarse grid: labels never cover firm marks, and pay for covering the others.
-function inkGrid([width, height]) {
-  const [cell, FIRM] = [3, 2];
-  const [across, down] = [Math.ceil(width / cell) + 1, Math.ceil(height / cell) + 1];
-  const grid = new Uint8Array(across * down);
-  return {
-    mark(x, y, radius, firm) {
-      if (x < radius || y < radius || x > width - radius || y > height - radius) return;
-      for (const u of [-radius, 0, radius]) {
-        for (const v of [-radius, 0, radius]) grid[Math.floor((y + v) / cell) * across + Math.floor((x + u) / cell)] |= firm ? FIRM : 1;
-      }
-    },
-    under(box, bold) {
-      const [left, top, right, bottom] = box.map((edge) => Math.round(edge / cell));
-      let count = 0;
-      for (let row = top; row < bottom; row++) {
-        for (let at = row * across + left; at < row * across + right; at++) {
-          if (grid[at] >= FIRM) return Infinity;
-          count += grid[at];
-        }
-      }
-      return (bold ? 0.5 : 3) * count;
-    },
-  };
-}
-
-function drawFrame(svg, panel, titles) {
+export function drawFrame(svg, panel, titles) {
   const { left, top, size, low, high, toPixels } = panel;
   const muted = { fill: colours.muted };
   for (const tick of roundTicks(low[0], high[0], size[0])) {
@@ -137,17 +102,17 @@ function drawFrame(svg, panel, titles) {
 }
 
 // Keys flow like words under the panel. Returns the height at which the legend ends.
-function drawLegend(svg, top, width, heading, keys, scale) {
+export function drawLegend(svg, top, width, heading, keys, scale) {
   let [x, y] = [2, top + 10];
   if (heading) {
     write(svg, x, y, heading, { "text-anchor": "start", "font-weight": "bold" });
     x += textWidth(heading, true) + 12;
   }
-  for (const { text, colour, shape: kind, hollow } of keys) {
+  for (const { text, colour, shape: kind, hollow, opacity } of keys) {
     const indent = kind === "arrow" ? 26 : 15;
     if (x + indent + textWidth(text) > width) [x, y] = [2, y + 19];
     if (kind === "arrow") stroke(svg, `M${x} ${y}h22`, colour, 1.5, hollow);
-    else marker(svg, x + 6, y, kind, 4.2, paintOf(colour, hollow));
+    else marker(svg, x + 6, y, kind, 4.2, paintOf(colour, hollow, opacity));
     write(svg, x + indent, y, text, { "text-anchor": "start" });
     x += indent + textWidth(text) + 14;
   }
@@ -157,10 +122,18 @@ function drawLegend(svg, top, width, heading, keys, scale) {
   const length = Math.min(200, width - left - 20);
   write(svg, 2, y, scale.title, { "text-anchor": "start" });
   shared.stops.forEach((fill, at, all) => {
-    shape(svg, "rect", { x: left + (at * length) / all.length, y: y - 5, width: length / all.length + 0.5, height: 11, fill });
+    shape(svg, "rect", {
+      x: left + (at * length) / all.length,
+      y: y - 5,
+      width: length / all.length + 0.5,
+      height: 11,
+      fill,
+    });
   });
   for (const tick of roundTicks(scale.low, scale.high, 1.7 * length)) {
-    write(svg, left + (length * (tick - scale.low)) / (scale.high - scale.low), y + 16, numberText(tick), { fill: colours.muted });
+    write(svg, left + (length * (tick - scale.low)) / (scale.high - scale.low), y + 16, numberText(tick), {
+      fill: colours.muted,
+    });
   }
   return y + 26;
 }

@@ -1,47 +1,68 @@
-// Sorting of tables, and downloads.
-function download(name, type, content) {
-  const link = Object.assign(document.createElement("a"), { href: URL.createObjectURL(new Blob([content], { type })), download: name });
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), 60000);
-}
+// Tables that sort and unfold, and tables and charts that fit a narrow screen or say that they do not.
+import { shared } from "./settings.js";
 
-function csvField(cell) {
-  if (cell.dataset.value) return cell.dataset.value;
-  // A leading apostrophe keeps a spreadsheet from running text as a formula.
-  return `"${cell.textContent.replace(/^(?=\s*[=+\-@])/, "'").replaceAll('"', '""')}"`;
+// A label may be a number too, such as a year or a dose.
+function numberIn(cell) {
+  return cell.textContent.trim() ? Number(cell.dataset.value ?? cell.textContent.replace("−", "-")) : Number.NaN;
 }
 
 function sortRows(table, heading) {
-  const order = heading.getAttribute("aria-sort") === "descending" ? "ascending" : "descending";
+  const rows = [...table.tBodies[0].rows];
+  const cellOf = (row) => row.cells[heading.cellIndex];
+  const orders = rows.some((row) => cellOf(row).dataset.value)
+    ? ["descending", "ascending"]
+    : ["ascending", "descending"];
+  const order = orders[Number(heading.getAttribute("aria-sort") === orders[0])];
   for (const other of heading.parentElement.cells) other.removeAttribute("aria-sort");
   heading.setAttribute("aria-sort", order);
   const collator = new Intl.Collator(shared.language, { numeric: true });
-  const compare = (a, b) => (a.dataset.value && b.dataset.value ? a.dataset.value - b.dataset.value : collator.compare(a.textContent, b.textContent));
-  const rows = [...table.tBodies[0].rows].sort((first, second) => {
-    const [a, b] = [first, second].map((row) => row.cells[heading.cellIndex]);
+  const compare = (a, b) => {
+    const [x, y] = [a, b].map(numberIn);
+    return Number.isNaN(x) - Number.isNaN(y) || x - y || collator.compare(a.textContent, b.textContent);
+  };
+  rows.sort((first, second) => {
+    const [a, b] = [first, second].map(cellOf);
     return !a.textContent - !b.textContent || (order === "ascending" ? compare(a, b) : compare(b, a));
   });
   table.tBodies[0].append(...rows);
 }
 
 for (const heading of document.querySelectorAll("thead th")) {
-  const button = Object.assign(document.createElement("button"), { type: "button", textContent: heading.textContent });
-  heading.replaceChildren(button);
+  const title = heading.closest("thead").dataset.hint;
+  heading.replaceChildren(
+    Object.assign(document.createElement("button"), { type: "button", title, textContent: heading.textContent }),
+  );
   heading.addEventListener("click", () => sortRows(heading.closest("table"), heading));
 }
 
-for (const button of document.querySelectorAll("[data-csv]")) {
-  button.addEventListener("click", () => {
-    const lines = [...button.closest(".table").querySelectorAll("tr")].map((row) => [...row.cells].map(csvField).join(","));
-    download(button.dataset.csv, "text/csv", `\ufeff${lines.join("\r\n")}\r\n`);
-  });
+for (const button of document.querySelectorAll("[data-unfold]")) {
+  const toggle = () => {
+    const folded = button.closest(".table").classList.toggle("folded");
+    button.textContent = folded ? button.dataset.unfold : button.dataset.fold;
+    button.ariaExpanded = !folded;
+  };
+  button.addEventListener("click", toggle);
+  toggle();
 }
 
-for (const button of document.querySelectorAll("[data-svg]")) {
-  button.addEventListener("click", () => {
-    const svg = button.closest("figure").querySelector("svg").cloneNode(true);
-    svg.setAttribute("width", svg.viewBox.baseVal.width);
-    svg.setAttribute("height", svg.viewBox.baseVal.height);
-    download(button.dataset.svg, "image/svg+xml", new XMLSerializer().serializeToString(svg));
-  });
+// Python drew some charts a second time, narrower, so that their type need not shrink.
+const phone = matchMedia("screen and (max-width: 30rem)");
+for (const template of document.querySelectorAll("figure template")) {
+  const figure = template.closest("figure");
+  const wide = [figure.querySelector("svg"), figure.style.getPropertyValue("--width")];
+  const narrow = [template.content.firstElementChild, template.dataset.width];
+  const choose = () => {
+    const [svg, width] = phone.matches ? narrow : wide;
+    figure.querySelector(".stage").replaceChildren(svg);
+    figure.style.setProperty("--width", width);
+  };
+  phone.addEventListener("change", choose);
+  choose();
+}
+
+for (const hint of document.querySelectorAll(".sideways")) {
+  const frame = hint.parentElement.querySelector(".scroll, .stage");
+  new ResizeObserver(() => {
+    hint.hidden = frame.scrollWidth <= frame.clientWidth + 1;
+  }).observe(frame);
 }
