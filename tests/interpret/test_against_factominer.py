@@ -70,7 +70,8 @@ def test_condes(tracks):
 @pytest.mark.parametrize("case", ["catdes", "weighted_catdes"])
 def test_catdes(tracks, cases, case):
     weights = cases["weighted"][2] if case == "weighted_catdes" else None
-    table, expected = fs.describe_groups(tracks, "track_artist", sample_weight=weights, alpha=1), R[case]
+    table = fs.describe_groups(tracks, "track_artist", sample_weight=weights, weight_kind="counts", alpha=1)
+    expected = R[case]
     assert set(table["group"]) == set(expected["quanti"])
     for group, lines in table.groupby("group"):
         ours, theirs = lined_up(lines, "numeric", expected["quanti"][group])

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -145,3 +147,22 @@ def test_factors_are_described_by_their_own_items(examples):
     for factor, lines in fs.describe_axes(model).groupby("axis"):
         assert lines["variable"].head(5).str.split("_").str[0].nunique() == 1
         assert_allclose(lines["correlation"], model.structure_.loc[lines["variable"], factor])
+
+
+def test_a_column_with_gaps_is_tested_on_the_rows_that_hold_it():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(size=(400, 1)) + random.normal(size=(400, 5)), columns=list("abcde"))
+    table.loc[25:, "e"] = np.nan
+    found = fs.describe_axes(fs.PCA(supplementary="e").fit(table), 1, alpha=1).set_index("variable")
+    sizes = (found["v_test"] / found["correlation"]) ** 2 + 1
+    np.testing.assert_allclose(sizes[["a", "e"]], [400, 25])
+
+
+def test_a_thousand_groups_by_a_thousand_levels_take_little_memory():
+    codes = np.random.default_rng(0).integers(0, 1000, (2, 100_000))
+    table = pd.DataFrame({"shop": pd.Categorical(codes[0]), "item": pd.Categorical(codes[1])})
+    tracemalloc.start()
+    found = fs.describe_groups(table, "shop")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 100e6 and 0 < len(found) < 50_000

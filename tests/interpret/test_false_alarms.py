@@ -90,7 +90,7 @@ def test_one_linked_pair_among_many_columns_is_used_to_fill_gaps():
     rows = random.normal(size=(40, 20))
     rows[:, 1] = rows[:, 0] + 0.3 * rows[:, 1]
     rows[random.random(rows.shape) < 0.1] = np.nan
-    assert "iterative PCA" in fs.PCA().fit(rows).notes_[0]
+    assert "iterative PCA" in fs.Imputer().fit(rows).notes_[0]
 
 
 def test_two_near_groups_and_a_far_one_are_three():

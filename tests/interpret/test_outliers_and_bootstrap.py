@@ -115,10 +115,10 @@ def test_ca_of_a_sparse_table_draws_as_its_dense_copy():
     assert_frame_equal(*tables)
 
 
-def test_whole_weights_count_as_repeated_rows(plane):
-    rows = plane[0][:100]
+def test_counts_are_redrawn_as_repeated_rows(plane):
+    rows, counted = plane[0][:100], fs.PCA(1, weight_kind="counts")
     once, often = (
-        fs.bootstrap(fs.PCA(1).fit(rows, sample_weight=weight), rows, sample_weight=weight).eigenvalues
+        fs.bootstrap(counted.fit(rows, sample_weight=weight), rows, sample_weight=weight).eigenvalues
         for weight in (1, 25)
     )
     assert_allclose(once["std_error"] / often["std_error"], 5, rtol=0.25)

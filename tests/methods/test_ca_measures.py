@@ -44,3 +44,30 @@ def test_a_sparse_table_takes_measures_too():
     assert_close(
         got.supplementary_measures_.correlations, expected.supplementary_measures_.correlations, 1e-7
     )
+
+
+def test_a_measure_is_described_as_a_number_taken_once_on_each_row(sites):
+    table, _ = sites
+    ca = fs.CA().fit(table)
+    (line,) = fs.describe_axes(ca, 1, alpha=1).query("variable == 'pH'").itertuples()
+    assert line.kind == "numeric" and line.supplementary
+    assert_close(line.correlation, ca.supplementary_measures_.correlations.loc["pH", "Dim 1"])
+    masses = ca.rows_.masses
+    assert_close(line.v_test, line.correlation * np.sqrt(masses.sum() ** 2 / (masses**2).sum() - 1))
+
+
+@pytest.mark.parametrize("counted", [[], ["s"]])
+@pytest.mark.parametrize("gap", [-1.0, np.nan])
+def test_a_bootstrap_redraws_the_counts_and_not_the_measures(counted, gap):
+    counts = case("CA")[1].drop(columns=["s", "t"][len(counted) :])
+    table = counts.assign(slope=np.r_[gap, np.linspace(-2.5, 2, len(counts) - 1)])
+    got, expected = (
+        fs.bootstrap(fs.CA(2, supplementary=extra or None).fit(data), data, 20)
+        for data, extra in ((table, [*counted, "slope"]), (counts, counted))
+    )
+    assert_close(got.eigenvalues, expected.eigenvalues)
+    assert_close(got.rows.covariances, expected.rows.covariances)
+    if counted:
+        assert_close(got.supplementary_columns.covariances, expected.supplementary_columns.covariances)
+    else:
+        assert got.supplementary_columns is None

@@ -14,7 +14,10 @@ import factoscope as fs
 
 def with_a_lone_level(method):
     if method in ("WithinPCA", "Imputer"):
-        model, table = fs.WithinPCA("v") if method == "WithinPCA" else fs.Imputer(), mixed()[["a", "b", "c", "v"]]
+        model, table = (
+            fs.WithinPCA("v") if method == "WithinPCA" else fs.Imputer(),
+            mixed()[["a", "b", "c", "v"]],
+        )
     else:
         model, table = case(method)
     return model, table.assign(v=table["v"].mask(table.index == 0, "lone"))

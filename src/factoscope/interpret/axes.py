@@ -1,6 +1,7 @@
 """What marks each end of each axis."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from factoscope.core.types import Floats
 from factoscope.errors import DataError
 from factoscope.interpret.checks import is_factor_model, require_model, require_share
 from factoscope.interpret.significance import explained_p, normal_p
-from factoscope.interpret.tidy import lines, ranked
+from factoscope.interpret.tidy import Lines, lines, objects, ranked
 from factoscope.methods.components import analyses_class_means, analyses_counts, analyses_shares
 from factoscope.methods.fitted import Fitted
 
@@ -31,13 +32,15 @@ def describe_axes(
     One table, with these columns:
 
     axis, variable, level, supplementary : what the line is about. `level` is None but for a category.
-    kind : "numeric", "categorical" (a whole variable) or "category"; in CA, "column" and "row".
+    kind : "numeric", "categorical" (a whole variable) or "category"; in CA, "column" and "row",
+        and "numeric" for a supplementary measure.
     side : "positive" or "negative": the end that it marks. A whole categorical variable has none.
     correlation : with the axis; for a category, that of its indicator.
     eta2 : the share of the axis's variance that the line explains. Lines are ranked by it.
     coordinate : where the model's own tables place it.
     estimate : a category's mean on the axis, less the plain mean of its variable's categories.
-    v_test, p_value : for active elements, which built the axis, these only describe.
+    v_test, p_value : for active elements, which built the axis, these only describe. A column with gaps is
+        tested on the rows in which it was observed.
 
     In factor analysis, `correlation` is the structure coefficient and `coordinate` the loading, with no test.
 
@@ -56,7 +59,7 @@ def describe_axes(
         parts = [_items(model)] if is_factor_model(model) else list(_parts(model))
     names = pd.Index(model.get_feature_names_out(), dtype=str)
     if analyses_class_means(model):
-        parts = [part.assign(v_test=np.nan, p_value=np.nan) for part in parts]
+        parts = [part | dict.fromkeys(["v_test", "p_value"], part["eta2"] * np.nan) for part in parts]
     table = ranked(parts, "eta2", alpha)
     table = table[table["block"].isin(_positions(axes, len(names)))].reset_index(drop=True)
     signs = np.sign(table["correlation"])
@@ -72,7 +75,7 @@ def _positions(axes: int | Iterable[int] | None, count: int) -> list[int]:
     return [int(axis) - 1 for axis in wanted]
 
 
-def _items(model: Any) -> pd.DataFrame:
+def _items(model: Any) -> Lines:
     """A factor is never observed, so an item's correlation with it has no test."""
     structure = model.structure_.to_numpy().T
     return lines(
@@ -88,33 +91,36 @@ def _items(model: Any) -> pd.DataFrame:
     )
 
 
-def _parts(model: Any) -> Iterator[pd.DataFrame]:
+def _parts(model: Any) -> Iterator[Lines]:
     fitted: Fitted = model._fitted
-    layout, size = fitted.layout, fitted.moments.size
-    numbers = np.arange(len(layout.numbers))
-    names, extra = layout.names(layout.numbers), numbers >= len(layout.numeric)
-    points = fitted.points.take(numbers)
+    layout, moments = fitted.layout, fitted.moments
+    numbers, sizes = np.arange(len(layout.numbers)), moments.sizes
+    names, extra = objects(layout.names(layout.numbers)), numbers >= len(layout.numeric)
     if analyses_counts(model):
-        size = np.nan if analyses_shares(model) else size
-        yield _counted("column", names, points.coordinates, fitted.moments.mean[numbers], size, extra)
+        size = np.nan if analyses_shares(model) else moments.size
+        measured = np.isin(layout.numbers, fitted.details.get("measures", ()))
+        counted, numbers = numbers[~measured], numbers[measured]
+        coordinates = fitted.points.coordinates[counted]
+        yield _counted("column", names[counted], coordinates, moments.mean[counted], size, extra[counted])
         if (rows := model._rows) is not None:
             yield _counted("row", rows.labels, rows.points.coordinates, rows.points.masses, size, False)
-    else:
-        correlations = points.correlations().T
-        yield lines(
-            len(correlations),
-            names,
-            None,
-            kind="numeric",
-            supplementary=extra,
-            coordinate=points.coordinates.T,
-            **_linked(correlations, size),
-        )
+        # A measure is taken once on each row, however many individuals the row counts.
+        sizes = sizes / moments.size * replace(moments.rows, repeats=False).size
+    points = fitted.points.take(numbers)
+    yield lines(
+        fitted.decomposition.n_axes,
+        names[numbers],
+        None,
+        kind="numeric",
+        supplementary=extra[numbers],
+        coordinate=points.coordinates.T,
+        **_linked(points.correlations().T, sizes[numbers]),
+    )
     if len(layout.variables):
         yield from _categorical(fitted, model._at_barycenters)
 
 
-def _linked(correlations: Floats, size: float) -> dict[str, Floats]:
+def _linked(correlations: Floats, size: Floats | float) -> dict[str, Floats]:
     return {
         "correlation": correlations,
         "eta2": correlations**2,
@@ -125,7 +131,7 @@ def _linked(correlations: Floats, size: float) -> dict[str, Floats]:
 
 def _counted(
     kind: str, names: Iterable[Any], coordinates: Floats, masses: Floats, size: float, supplementary: Any
-) -> pd.DataFrame:
+) -> Lines:
     """A line of a contingency table is a category of the counted individuals, and lies at their mean."""
     links = _linked(np.clip(coordinates.T * np.sqrt(masses / (1 - masses)), -1, 1), size)
     links["p_value"] = normal_p(links["v_test"])
@@ -140,7 +146,7 @@ def _counted(
     )
 
 
-def _categorical(fitted: Fitted, at_barycenters: bool) -> Iterator[pd.DataFrame]:
+def _categorical(fitted: Fitted, at_barycenters: bool) -> Iterator[Lines]:
     layout, found, size = fitted.layout, fitted.decomposition, fitted.moments.size
     span, sizes = np.append(*layout.spans[2:]), np.array(layout.sizes)
     levels, frequency = fitted.points.take(span), fitted.moments.mean[span]

@@ -4,16 +4,15 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy.special import chdtrc
 
 from factoscope.core.types import EPSILON, Floats
 from factoscope.interpret.significance import count_v_test, explained_p, normal_p
-from factoscope.interpret.tidy import lines
+from factoscope.interpret.tidy import Lines, lines
 from factoscope.tables.frames import Levels
 
 
-def groups_by_numbers(names: list[Any], powers: Floats, shift: Floats) -> pd.DataFrame:
+def groups_by_numbers(names: list[Any], powers: Floats, shift: Floats) -> Lines:
     counts, size = powers[0], powers[0].sum(axis=0)
     means, variances = _mean_and_variance(powers)
     mean, variance = _mean_and_variance(powers.sum(axis=1))
@@ -39,12 +38,11 @@ def groups_by_numbers(names: list[Any], powers: Floats, shift: Floats) -> pd.Dat
     )
 
 
-def groups_by_levels(name: Any, levels: Levels, counts: Floats) -> pd.DataFrame:
+def groups_by_levels(name: Any, levels: Levels, counts: Floats) -> Lines:
     """`counts` is group × level."""
     in_group, in_level, size = counts.sum(axis=1, keepdims=True), counts.sum(axis=0), float(counts.sum())
     share, overall = counts / in_group, in_level / size
-    expected = in_group * overall
-    chi2 = np.nansum((counts - expected) ** 2 / expected)
+    chi2 = np.nansum((share - overall) ** 2 / overall * in_group)
     degrees = np.count_nonzero(in_group) - 1, np.count_nonzero(in_level) - 1
     v_test = count_v_test(counts, in_group, in_level, size)
     return lines(
@@ -66,7 +64,7 @@ def groups_by_levels(name: Any, levels: Levels, counts: Floats) -> pd.DataFrame:
     )
 
 
-def target_by_numbers(names: list[Any], powers: Floats, shift: Floats) -> pd.DataFrame:
+def target_by_numbers(names: list[Any], powers: Floats, shift: Floats) -> Lines:
     size = powers[0, 0]
     mean, variance = _mean_and_variance(powers[:, 0])
     target_mean, target_variance = _mean_and_variance(powers[0])
@@ -75,7 +73,7 @@ def target_by_numbers(names: list[Any], powers: Floats, shift: Floats) -> pd.Dat
     return lines(1, names, None, kind="numeric", **_correlated(correlation, size), count=size)
 
 
-def target_by_levels(name: Any, levels: Levels, sums: Floats, shift: float) -> Iterator[pd.DataFrame]:
+def target_by_levels(name: Any, levels: Levels, sums: Floats, shift: float) -> Iterator[Lines]:
     """`sums` is power × level."""
     counts, size = sums[0], sums[0].sum()
     means, _ = _mean_and_variance(sums)

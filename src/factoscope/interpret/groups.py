@@ -101,8 +101,8 @@ def describe_counts(counts: Floats, groups: Levels, columns: Levels) -> pd.DataF
     """The same for a table of counts, group × column, whose columns stand as variables."""
     with np.errstate(divide="ignore", invalid="ignore"):
         table = contrasts.groups_by_levels(None, columns, counts)
-    table = table.assign(variable=table["level"], level=None, kind="column")
-    return _by_group(ranked([table], "effect_size", 1), groups)
+    found = ranked([table], "effect_size", 1)
+    return _by_group(found.assign(variable=found["level"], level=None, kind="column"), groups)
 
 
 def _describe(source: Input, layout: Layout, key: Key, alpha: float) -> pd.DataFrame:

@@ -82,7 +82,7 @@ def refit_factors(
 ) -> Refits:
     """A rotation picks its own directions, so rotated factors are only matched and flipped, never turned."""
     _require_rows(data)
-    kind = weight_kind if weight_kind != "auto" else model.weight_kind_ or "auto"
+    kind: WeightKindOption = weight_kind if weight_kind != "auto" else model.weight_kind_ or "auto"
     source, refit, count = open_source(data, sample_weight, kind), copy.copy(model), model.n_factors_
     frame, refit.n_factors = source.head, count
     given = frame.weights
@@ -127,6 +127,8 @@ def _clouds(model: Any, fitted: Fitted, prepared: Prepared) -> dict[str, pd.Data
     clouds = {name: getattr(view, f"{name}_").coordinates for name in held}
     if analyses_counts(model):
         assert prepared.table is not None
+        if not len(clouds.get("supplementary_columns", [None])):
+            del clouds["supplementary_columns"]  # they are all measures
         rows = fitted.decomposition.coordinates(fitted.layout.active_part(prepared.table))
         clouds["rows"] = pd.DataFrame(rows, prepared.labels, clouds["columns"].columns)
     elif "columns" in clouds:
@@ -145,7 +147,11 @@ def _supports(model: Any, fitted: Fitted, prepared: Prepared) -> dict[str, Suppo
     else:
         plane = fitted.decomposition.coordinates(fitted.layout.active_part(table))[:, :2]
         columns = column_support(table, plane, moments.size)
-    supports |= {name: columns.take(span) for name, span in zip(_CLOUDS, fitted.layout.spans, strict=True)}
+    spans = dict(zip(_CLOUDS, fitted.layout.spans, strict=True))
+    if analyses_counts(model):
+        counted = ~np.isin(fitted.layout.extra_numeric, fitted.details["measures"])
+        spans["supplementary_columns"] = spans["supplementary_columns"][counted]
+    supports |= {name: columns.take(span) for name, span in spans.items()}
     return supports | {"correlations": supports["columns"]}
 
 

@@ -75,7 +75,7 @@ class Scatter:
         self._count += 1
 
     def regions(self, confidence: float, support: Support) -> Regions:
-        """Gamma weights give (n − 1) / (n + 1) of the unbiased variance, and the draws add their own doubt."""
+        """Gamma weights give (n − 1) / (n + 1) of the unbiased variance, and the draws add their doubt."""
         degrees = np.maximum(1 / (1 / support.degrees + 1 / self._count), 2)
         factors = (support.rows + 1) / (support.rows - 1) * _widening(degrees, confidence) / self._count
         return Regions(self._reference, self._products * factors[:, None, None], confidence, degrees)

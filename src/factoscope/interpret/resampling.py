@@ -12,8 +12,9 @@ from scipy import sparse
 
 from factoscope.core.numbers import Array, Sparse
 from factoscope.core.types import Floats
-from factoscope.methods.contingency import profiles
 from factoscope.methods.preparing import Prepared
+
+_ROUNDING = 1e-12  # a share of a row that is really zero
 
 
 def drawn_weights(
@@ -42,15 +43,18 @@ def redrawn_counts(prepared: Prepared, generator: np.random.Generator) -> Iterat
     """In a contingency table, what was sampled is the individuals that the cells count."""
     table = prepared.table
     assert table is not None and table.weights is not None
-    held_sparse, weights = isinstance(table.numbers, Sparse), table.weights
-    shares = table.numbers.matrix if isinstance(table.numbers, Sparse) else table.numbers.to_array()
-    # A row of zero weight shapes nothing, and keeps its profile.
-    cells = sparse.coo_array(shares)
-    counts, fixed = cells.data * weights[cells.row], weights[cells.row] == 0
-    is_active = (np.arange(table.n_numbers) < len(prepared.layout.numeric)).astype(float)
+    weights, numbers = table.weights, table.numbers
+    cells = sparse.coo_array(numbers.matrix if isinstance(numbers, Sparse) else numbers.to_array())
+    # A row of zero weight shapes nothing, and keeps its profile. A measure was not counted at all.
+    is_measure = np.isin(prepared.layout.numbers, prepared.details["measures"])
+    drawn = (weights[cells.row] > 0) & ~is_measure[cells.col] & (cells.data > _ROUNDING)
+    rows, is_active = cells.row[drawn], cells.col[drawn] < len(prepared.layout.numeric)
+    counts = cells.data[drawn] * weights[rows]
     while True:
-        values = np.where(fixed, cells.data, generator.standard_gamma(counts) + 1e-9 * counts)
-        drawn = sparse.csr_array((values, cells.coords), shape=cells.shape)
-        totals = drawn @ is_active
-        numbers = Sparse(profiles(drawn, totals)) if held_sparse else Array(profiles(drawn.toarray(), totals))
-        yield replace(prepared, table=replace(table, numbers=numbers)).reweighted(totals * (weights > 0))
+        again, values = generator.standard_gamma(counts) + 1e-9 * counts, cells.data.copy()
+        totals = np.bincount(rows, again * is_active, table.n_rows).astype(float)
+        values[drawn] = again / totals[rows]
+        shares = sparse.csr_array((values, cells.coords), shape=cells.shape)
+        profiles = Sparse(shares) if isinstance(numbers, Sparse) else Array(shares.toarray())
+        # Only measures can have had gaps, and they take no part in the axes.
+        yield replace(prepared, table=replace(table, numbers=profiles), modelled=None).reweighted(totals)

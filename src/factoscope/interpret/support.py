@@ -49,7 +49,8 @@ def column_support(table: Table, coordinates: Floats, size: float) -> Support:
     copies, sizes = (
         (shares * size, np.ones(len(shares))) if table.repeats else (np.ones(len(shares)), shares**2)
     )
-    rows, degrees = [np.full(table.n_numbers, size)], [np.empty(0)]
+    rows: list[Floats] = [np.full(table.n_numbers, size)]
+    degrees: list[Floats] = [np.empty(0)]
     design = np.column_stack([np.ones(len(scores)), scores])
     fit = np.linalg.pinv((design.T * shares) @ design) @ (design.T * shares)
     for run in table.numbers.tiles(by_rows=False) if table.n_numbers else ():

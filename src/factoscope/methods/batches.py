@@ -38,7 +38,9 @@ class Batches:
             numeric=np.setdiff1d(layout.numeric, blank),
             categorical=np.union1d(layout.categorical, np.intersect1d(layout.numeric, blank)),
             extra_numeric=np.setdiff1d(layout.extra_numeric, blank),
-            extra_categorical=np.union1d(layout.extra_categorical, np.intersect1d(layout.extra_numeric, blank)),
+            extra_categorical=np.union1d(
+                layout.extra_categorical, np.intersect1d(layout.extra_numeric, blank)
+            ),
         )
         return cls(layout, dropped=before.dropped if before else 0, blank=tuple(blank.tolist()))
 
@@ -92,9 +94,9 @@ class Batches:
         still = _are_blank(data, found)
         if (numeric := ~still & ~np.isin(data.head.kinds[found], (Kind.CATEGORY, Kind.FLAG))).any():
             raise DataError(
-                f"Column {self.layout.names(positions[numeric])[0]!r} holds numbers, but was empty in the first "
-                "batch, and partial_fit cannot impute. Name it in `categorical` if these are codes, or fit on "
-                "scan_table(...), which can impute."
+                f"Column {self.layout.names(positions[numeric])[0]!r} holds numbers, but was empty in the "
+                "first batch, and partial_fit cannot impute. Name it in `categorical` if these are codes, or "
+                "fit on scan_table(...), which can impute."
             )
         return tuple(positions[still].tolist())
 
@@ -116,7 +118,9 @@ class Batches:
 
 def _are_blank(data: Input, columns: Integers) -> Flags:
     """A streamed table declares its types, so that none of its columns is in doubt."""
-    return np.array([data.in_memory and data.head.series(column).isna().all() for column in columns.tolist()], bool)
+    return np.array(
+        [data.in_memory and data.head.series(column).isna().all() for column in columns.tolist()], bool
+    )
 
 
 def _acted_on(layout: Layout, policy: Policy) -> Flags:

@@ -50,12 +50,16 @@ def layout_for(frame: Frame, declared: Layout, layout: Layout, owner: str) -> La
 
 
 def aligned(part: Part, layout: Layout, policy: Policy) -> Table:
-    """The part in the model's codes. A level without one is refused, unless the fit met it, or gets code -1."""
+    """The part in the model's codes. A level without one gets -1, or is refused if the fit never met it."""
     table = layout.align(part)
     for variable, codes in enumerate(table.indicators.codes if policy.unknown == "error" else ()):
         if codes.min(initial=0) < 0:
             levels, own = part.levels[variable], part.table.indicators.codes[variable]
-            met = Layout(layout.columns, layout.named, levels=((MISSING, *(layout.idle[variable] if layout.idle else ())),))
+            met = Layout(
+                layout.columns,
+                layout.named,
+                levels=((MISSING, *(layout.idle[variable] if layout.idle else ())),),
+            )
             unseen = (codes < 0) & (met.targets(0, levels) < 0)[own]
             if table.weights is not None:
                 unseen &= table.weights > 0

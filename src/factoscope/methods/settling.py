@@ -65,7 +65,11 @@ def settle(tally: Tally, policy: Policy, single: Flags, empty: Flags | None = No
         levels=tuple(levels[index] for index in variables),
         pooled=tuple(pooled[index] for index in variables),
         idle=tuple(
-            tuple(level for level in tally.set_aside[index] if not frequencies[index][level] and level != MISSING)
+            tuple(
+                level
+                for level in tally.set_aside[index]
+                if not frequencies[index][level] and level != MISSING
+            )
             for index in (variables if tally.set_aside else ())
         ),
     )

@@ -25,7 +25,7 @@ class _Eager(TransformerMixin):
 
 
 class _Lazy:
-    """It comes before that wrapping, which would compute a Dask collection, and lacks the mixin on purpose."""
+    """It comes before that wrapping, which would compute a Dask collection, so it must lack the mixin."""
 
     def transform(self: Any, X: TableLike) -> Any:
         """The rows' coordinates, as an array or as `set_output` asks; for Dask, as a lazy collection."""

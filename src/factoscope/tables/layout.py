@@ -60,7 +60,9 @@ class Layout:
     ignored: Integers = field(default_factory=lambda: _NONE)
     levels: tuple[Levels, ...] = ()  # of each variable, once the rows have been seen
     pooled: tuple[Levels, ...] = ()  # of each variable, the levels that `RARE` stands for
-    idle: tuple[Levels, ...] = ()  # of each variable, those met only in rows that were dropped or weighed nothing
+    idle: tuple[
+        Levels, ...
+    ] = ()  # of each variable, those met only in rows that were dropped or weighed nothing
 
     @cached_property
     def numbers(self) -> Integers:
