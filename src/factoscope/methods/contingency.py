@@ -1,6 +1,5 @@
 """Contingency tables: checked, cleared of totals and empty lines, and turned into row profiles."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -11,9 +10,11 @@ from scipy import sparse
 
 from factoscope.core.numbers import Sparse, dense
 from factoscope.core.row_count import RowCount
-from factoscope.core.types import Flags, Floats, Tile
+from factoscope.core.totals import total_counts
+from factoscope.core.types import Flags, Floats, Integers, Tile
 from factoscope.errors import DataError
 from factoscope.messages import listed, say
+from factoscope.shell import quote
 from factoscope.tables.frames import Frame, Levels, open_frame
 from factoscope.tables.layout import Layout, Part
 from factoscope.tables.sources import Input, row_name
@@ -23,8 +24,6 @@ MOST_CELLS = 50_000_000  # in a table of results that has a value for every cell
 _ROWS_EXAMINED = 2000
 
 NO_TEST = say("The cells are shares, not counts, so independence cannot be tested.")
-
-_TOTAL = re.compile(r"\b(tota(l|ux|ls)|sum|somme|all|ensemble|jumlah)\b", re.IGNORECASE)
 
 
 def read_cells(frame: Frame, layout: Layout) -> Tile:
@@ -60,7 +59,9 @@ def require_counts(counts: Tile, frame: Frame, layout: Layout) -> None:
             value, name = found.data[cell], layout.names(layout.numbers)[found.col[cell]]
             place = f"row {row_name(frame.labels, found.row[cell])}, column {name!r}"
             if np.isnan(value):
-                raise DataError(f"The count in {place} is missing (NaN). Write 0 if there were none.")
+                gaps = wrong & np.isnan(found.data)
+                advice = _advice_on_gaps(found.row[gaps], found.col[gaps], frame, layout)
+                raise DataError(f"The count in {place} is missing (NaN). {advice}")
             lead = "Negative values in data" if value < 0 else "An infinity in data"
             raise DataError(
                 f"{lead}: {place} holds {value:g}. CA needs counts: finite, and not negative. If the column "
@@ -68,22 +69,20 @@ def require_counts(counts: Tile, frame: Frame, layout: Layout) -> None:
             )
 
 
-def find_total(counts: Tile, labels: pd.Index, among: Flags) -> int | None:
-    """The row that sums the others `among` these, if its label says so or if chance cannot explain it."""
-    sums = counts.sum(axis=1) * among
-    if np.count_nonzero(sums) < 3 or not 2 * sums.max() >= 0.99 * sums.sum():
-        return None
-    row = int(sums.argmax())
-    own = dense(counts[[row]]).ravel()
-    rest = among @ counts - own
-    if _TOTAL.search(str(labels[row])):
-        # It may be rounded, or also count rows that have since been removed.
-        return row if np.maximum(rest - own, 0).sum() <= 0.01 * sums[row] else None
-    second = dense(counts[[int(np.argsort(sums)[-2])]]).ravel()
-    independent = np.allclose(second / second.sum(), own / own.sum())
-    # Each cell could match by chance about once in as many times as it is large.
-    telling = np.log10(np.maximum(own, 1)).sum() > 4 or bool((own % 1).any())
-    return row if telling and not independent and np.abs(rest - own).sum() <= 1e-9 * sums[row] else None
+def _advice_on_gaps(rows: Integers, columns: Integers, frame: Frame, layout: Layout) -> str:
+    """Gaps that fill a block were never counted. Scattered ones are more often a pivot table's zeros."""
+    n_gaps, rows, columns = len(rows), np.unique(rows), np.unique(columns)
+    names = layout.names(layout.numbers[columns])
+    labels = rows + 1 if isinstance(frame.labels, pd.RangeIndex) else frame.labels[rows]
+    typed_names, typed_labels = (quote(",".join(map(str, each))) for each in (names, labels))
+    apart = (
+        f"set those columns apart with --supplementary {typed_names} (supplementary={names}), or those rows "
+        f"with --supplementary-rows {typed_labels} (df.dropna())."
+    )
+    if n_gaps == len(rows) * len(columns) > 1 and 1 < len(columns) < len(layout.numeric):
+        return f"A whole block of the table is empty, as when it was not counted, so {apart}"
+    none = "If an empty cell means that there were none, fill it with 0."
+    return f"{none} If its count is not known, {apart}" if max(len(rows), len(columns)) <= 12 else none
 
 
 def lines_to_keep(
@@ -95,14 +94,16 @@ def lines_to_keep(
     rows, columns = np.ones(len(labels), bool), np.ones(counts.shape[1], bool)
     # A total may or may not count the supplementary lines.
     for among in () if keep_totals else (weights > 0, rows)[: 1 + (not weights.all())]:
-        if (row := find_total(active, labels, among)) is not None:
-            rows[row] = False
-            notes.append(say("Row {name} holds totals, and was left out.", name=str(labels[row])))
+        if len(totals := total_counts(active, labels, among)):
+            rows[totals] = False
+            notes += [say("Row {name} holds totals, and was left out.", name=str(labels[i])) for i in totals]
             break
     for block in () if keep_totals else (active, counts)[: 1 + (split < len(names))]:
-        if (column := find_total(block.T, names, columns[: block.shape[1]])) is not None:
-            columns[column] = False
-            notes.append(say("Column {name} holds totals, and was left out.", name=str(names[column])))
+        if len(totals := total_counts(block.T, names, columns[: block.shape[1]])):
+            columns[totals] = False
+            notes += [
+                say("Column {name} holds totals, and was left out.", name=str(names[j])) for j in totals
+            ]
             break
     empty_columns = columns & ((weights * rows) @ counts == 0)
     columns &= ~empty_columns
