@@ -15,7 +15,7 @@ class Reading:
     """Each flag overrides one guess of the reader. Lists are comma-separated, or repeated."""
 
     columns: Annotated[list[str], Parameter(show_default=False)] = field(default_factory=list)
-    """Read only these columns, as in --columns a,b,c."""
+    """Read only these columns, as in --columns a,b,c or q1..q9 or 'q*'."""
     exclude: Annotated[list[str], Parameter(show_default=False)] = field(default_factory=list)
     """Leave these columns out."""
     categorical: Annotated[list[str], Parameter(show_default=False)] = field(default_factory=list)
@@ -38,16 +38,20 @@ class Reading:
     """The text encoding, such as cp1252."""
     header: Annotated[bool | None, Parameter(negative="--no-header")] = None
     """Whether the table's first row names the columns."""
+    header_rows: int | None = None
+    """The number of rows in a header that has several, or merged cells."""
     skip_rows: int | None = None
     """The number of lines above the table."""
+    transpose: Annotated[bool, Parameter(show_default=False)] = False
+    """The file has its variables in rows, and its observations in columns."""
     missing_values: Annotated[list[str], Parameter(show_default=False, allow_leading_hyphen=True)] = field(
         default_factory=list
     )
-    """More cells to read as missing, such as 999 or refused."""
+    """More cells to read as missing, such as 999 or refused; for one column, as in rooms=99."""
     answers: Annotated[list[str], Parameter(show_default=False)] = field(default_factory=list)
     """The words of a scale from lowest to highest, as in --answers never,sometimes,often."""
     keep_totals: Annotated[bool, Parameter(show_default=False)] = False
-    """Keep a row that looks like totals."""
+    """Keep rows and columns that look like totals."""
     day_first: Annotated[bool | None, Parameter(negative="--no-day-first")] = None
     """Whether 01/02/2024 is the first of February."""
 

@@ -113,10 +113,9 @@ CASES = [
     Case("windows line ends", text(end="\r\n")),
     Case("mac line ends", text(end="\r")),
     Case("no last line end", text().rstrip()),
-    *(
-        Case(name, text().encode(name))
-        for name in ("utf-8-sig", "utf-16", "utf-16-le", "cp1252", "mac-roman")
-    ),
+    *(Case(name, text().encode(name)) for name in ("utf-8-sig", "utf-16", "utf-16-le")),
+    Case("cp1252", text().encode("cp1252"), note="Windows-1252, which gives .Orléans.*--encoding"),
+    Case("mac-roman", text().encode("mac-roman"), options={"encoding": "mac-roman"}),
     Case("gzip", gzip.compress(text().encode())),
     Case("parquet", saved(CLEAN.to_parquet)),
     Case("ods", saved(lambda file: CLEAN.to_excel(file, engine="odf"))),

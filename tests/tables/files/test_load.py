@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from factoscope.errors import DataError, DataWarning
 from factoscope.tables.files import (
+    byte_streams,
     column_kinds,
     load,
     load_table,
@@ -18,7 +19,6 @@ from factoscope.tables.files import (
     read_cells,
     read_table,
     scan_table,
-    spreadsheets,
 )
 
 
@@ -217,7 +217,7 @@ def test_parquet_keeps_its_types(tmp_path):
 def test_limits(examples, tmp_path, monkeypatch, maternal):
     maternal.to_excel(tmp_path / "book.xlsx")
     monkeypatch.setattr(load, "MOST_CELLS", 100)
-    monkeypatch.setattr(spreadsheets, "MOST_UNPACKED_BYTES", 10_000)
+    monkeypatch.setattr(byte_streams, "MOST_UNPACKED_BYTES", 10_000)
     with pytest.raises(DataError, match="scan_table"):
         read_table(examples / "maternal.csv")
     with pytest.raises(DataError, match="unpacks to more than"):

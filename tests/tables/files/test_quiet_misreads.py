@@ -122,11 +122,16 @@ def test_statistics_below_the_table_are_passed_over(saved, names):
     assert len(table.notes) == len(names)
 
 
-@pytest.mark.parametrize("n_below", [1, 20])
-def test_unknown_rows_below_a_total_are_refused(csv, n_below):
-    path = csv(" / ".join(["k;a;b;c", BODY, FOOTERS["Total"], *(f"r{k};1;5;2" for k in range(n_below))]))
+def test_an_unknown_row_below_a_total_is_refused(csv):
     with pytest.raises(DataError, match=r"'Total', on line 6.*--keep-totals"):
-        load_table(path)
+        load_table(csv(" / ".join(["k;a;b;c", BODY, FOOTERS["Total"], "r;1;5;2"])))
+
+
+def test_a_total_far_from_the_end_is_a_subtotal(csv):
+    table = load_table(
+        csv(" / ".join(["k;a;b;c", BODY, FOOTERS["Total"], *(f"r{k};1;5;2" for k in range(20))]))
+    )
+    assert len(table.frame) == 24 and "Total" not in table.frame.index
 
 
 @pytest.mark.parametrize("rows", [FOOTERS["Max"], "Minimum;3;8;1 / Maximum;9;2;4", "Total;60;9;3 / BP;3;1;2"])
@@ -247,11 +252,10 @@ def test_the_name_of_an_unnamed_label_is_accepted_as_an_option(csv, tmp_path):
         pd.testing.assert_frame_equal(load_table(path, label=table.label).frame, table.frame)
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "mac-roman"])
 @pytest.mark.parametrize("end", ["\r", "\n", "\r\n"])
 @pytest.mark.parametrize("name", ["âge", "durée", "Größe", "año", "élèves"])
-def test_line_ends_do_not_decide_the_code_page(tmp_path, encoding, end, name):
+def test_line_ends_do_not_decide_the_code_page(tmp_path, end, name):
     lines = [f"ville,{name}", "Besançon,20", "Orléans,31", "Nîmes,25"]
-    (tmp_path / "towns.csv").write_bytes(end.join(lines).encode(encoding))
+    (tmp_path / "towns.csv").write_bytes(end.join(lines).encode("cp1252"))
     frame = load_table(tmp_path / "towns.csv", label="ville").frame
     assert [*frame, *frame.index] == [name, "Besançon", "Orléans", "Nîmes"]

@@ -26,12 +26,20 @@ def index_columns(schema: pa.Schema) -> list[str]:
     return [name for name in (schema.pandas_metadata or {}).get("index_columns", []) if name in schema.names]
 
 
+def stored_range(schema: pa.Schema, n_rows: int) -> pd.RangeIndex | None:
+    """The range that pandas had for an index, unless it only counted from 0 or no longer fits the rows."""
+    for index in (schema.pandas_metadata or {}).get("index_columns", []):
+        if isinstance(index, dict):
+            found = pd.RangeIndex(index["start"], index["stop"], index["step"], name=index["name"])
+            if len(found) == n_rows and (found.name is not None or not found.equals(pd.RangeIndex(n_rows))):
+                return found
+    return None
+
+
 def pandas_index(table: pa.Table | pa.RecordBatch) -> pd.Index | None:
-    """The index of the frame that the table was made from, unless it only counted the rows from 0."""
-    if table.schema.pandas_metadata is None:
-        return None
-    index = table.select(index_columns(table.schema)).to_pandas().index
-    return None if isinstance(index, pd.RangeIndex) and index.equals(pd.RangeIndex(len(index))) else index
+    """The index of the frame that the table was made from."""
+    levels = index_columns(table.schema)
+    return table.select(levels).to_pandas().index if levels else stored_range(table.schema, len(table))
 
 
 def _levels(column: pa.ChunkedArray | pa.Array) -> list[str]:

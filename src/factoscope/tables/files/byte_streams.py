@@ -1,21 +1,26 @@
-"""A file, a gzip file or standard input, as bytes and as whole lines of UTF-8."""
+"""A file, packed or not, or standard input, as bytes and as whole lines of UTF-8."""
 
 import codecs
 import gzip
 import io
+import re
 import sys
+import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import filterfalse, islice
 from pathlib import Path
 from typing import IO, Self, cast
 
 from factoscope.errors import DataError
+from factoscope.messages import Message, say
+from factoscope.tables.files.parts import add_note, quoted
 from factoscope.tables.files.read_options import option
 
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "mac-roman")
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+MOST_UNPACKED_BYTES = 2 << 30
 MOST_LINE_BYTES = 256 << 20
 _DETECTION_BYTES = 20_000
 
@@ -26,6 +31,8 @@ class Origin:
 
     name: str
     content: Path | bytes
+    member: str | None = None  # of a zip archive
+    notes: list[Message] = field(default_factory=list, compare=False)
 
     @classmethod
     def standard_input(cls) -> Self:
@@ -39,13 +46,28 @@ class Origin:
             with content.open("rb") if isinstance(content, Path) else io.BytesIO(content) as file:
                 packed = file.read(2) == b"\x1f\x8b"
                 file.seek(0)
-                yield cast(IO[bytes], gzip.GzipFile(fileobj=file) if packed else file)
-        except (OSError, EOFError, zlib.error) as error:
+                if self.member is None:
+                    yield cast(IO[bytes], gzip.GzipFile(fileobj=file) if packed else file)
+                else:
+                    with zipfile.ZipFile(file) as archive, archive.open(self.member) as member:
+                        yield member
+        # zipfile raises RuntimeError for a password, or for a compression that it lacks.
+        except (OSError, EOFError, RuntimeError, zlib.error, zipfile.BadZipFile) as error:
             raise self.unreadable(error) from error
 
     def start(self, size: int) -> bytes:
         with self.open() as file:
             return file.read(size)
+
+    def members(self) -> list[str]:
+        """What a zip archive holds, which a workbook is too."""
+        with self.open() as file, zipfile.ZipFile(file) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
+                raise DataError(
+                    f"{self.name} unpacks to more than {MOST_UNPACKED_BYTES / 2**30:g} GB. Unpack it first, "
+                    "or save the table as CSV or Parquet."
+                )
+            return archive.namelist()
 
     def unreadable(self, error: BaseException) -> DataError:
         reason = getattr(error, "strerror", None) or str(error).strip().partition("\n")[0].rstrip(".")
@@ -97,8 +119,13 @@ def _utf8(origin: Origin, encoding: str | None, size: int) -> Iterator[bytes]:
                 if not (decoder or encoding) and piece.isascii() and b"\0" not in piece:
                     yield piece
                     continue
-                encoding = encoding or _detect(piece)
-                decoder = decoder or codecs.getincrementaldecoder(encoding)()
+                if decoder is None:
+                    guessed, encoding = not encoding, encoding or _detect(piece)
+                    assumed = guessed and not encoding.startswith("utf")
+                    # Text in another code page has bytes that this one lacks, and its numbers still count.
+                    decoder = codecs.getincrementaldecoder(encoding)("replace" if assumed else "strict")
+                    if assumed:
+                        add_note(origin.notes, _assumed(encoding, piece))
                 yield decoder.decode(piece).replace("\ufeff", "").replace("\0", "").encode()
             if decoder:
                 decoder.decode(b"", final=True)
@@ -107,6 +134,17 @@ def _utf8(origin: Origin, encoding: str | None, size: int) -> Iterator[bytes]:
             f"{origin.name} cannot be read as {encoding} text. If it is a table, save it as UTF-8 or "
             f"name its encoding, as in {option('encoding', 'cp1252')}."
         ) from error
+
+
+def _assumed(encoding: str, piece: bytes) -> Message:
+    word = re.search(rb"[A-Za-z]{0,30}[\x80-\xff][A-Za-z\x80-\xff]{0,30}", piece)
+    return say(
+        "The text is not Unicode, and was read as {encoding}, which gives {word}. If that is misspelled, "
+        "name the encoding, as in {option}.",
+        encoding="Windows-1252" if encoding == "cp1252" else encoding,
+        word=quoted(word[0].decode(encoding, "replace") if word else ""),
+        option=option("encoding", "mac_roman"),
+    )
 
 
 def _detect(piece: bytes) -> str:

@@ -10,7 +10,7 @@ import polars as pl
 from factoscope.errors import DataError
 from factoscope.messages import Message, listed, say
 from factoscope.tables.files.codes import are_text_codes, missing_code
-from factoscope.tables.files.column_rules import Rule, find_rule
+from factoscope.tables.files.column_rules import Rule, find_rule, plain_word_rules
 from factoscope.tables.files.identifiers import (
     FEWEST_COUNTED_ROWS,
     counts_rows,
@@ -20,6 +20,7 @@ from factoscope.tables.files.identifiers import (
     is_years,
 )
 from factoscope.tables.files.names import match_columns
+from factoscope.tables.files.numerals import FLAGGED
 from factoscope.tables.files.parts import Locate, Part, quoted
 from factoscope.tables.files.read_options import Kind, Options, option
 
@@ -48,6 +49,8 @@ class Plan:
     rules: dict[str, Rule]
     notes: list[Message]
     missing_codes: dict[str, float]
+    weight: str | None
+    unchanged: frozenset[str]  # the columns whose judged cells are their values already
 
     @property
     def kinds(self) -> dict[str, Kind]:
@@ -59,10 +62,8 @@ def make_request(part: Part, options: Options) -> Request:
     # polars takes such a name for a pattern.
     if odd := next((name for name in names if name.startswith("^") and name.endswith("$")), None):
         raise DataError(f"A column's name cannot both start with ^ and end with $. Rename {quoted(odd)}.")
-    categorical, numeric, columns, exclude = (
-        match_columns(wanted, names) if wanted else []
-        for wanted in (options.categorical, options.numeric, options.columns, options.exclude)
-    )
+    options = options.matched(names)
+    categorical, numeric, columns = options.categorical, options.numeric, options.columns
     if both := set(categorical) & set(numeric):
         raise DataError(f"Column {min(both)!r} cannot be both categorical and numeric. Choose one.")
     label = options.label
@@ -72,13 +73,16 @@ def make_request(part: Part, options: Options) -> Request:
             raise DataError(
                 f"One column names the rows, not several: choose between {label!r} and {others[0]!r}."
             )
-    left_out = set(exclude) - {label}
-    kept = [name for name in columns or names if name not in left_out]
+    asked = {*columns, *categorical, *numeric}
+    left_out = {*options.exclude, *(part.on_request - asked)} - {label}
+    categorical = [*categorical, *part.categorical.difference(numeric)]
+    weight = [part.weight] if columns and part.weight and part.weight not in columns else []
+    kept = [name for name in [*(columns or names), *weight] if name not in left_out]
     guesses = [names[0], part.label, *(name for name in names if part.schema[name] == pl.String)]
     needed = {*kept, *(guesses if label is None else [label])} - left_out
     if not needed:
         raise DataError(f"No column of {part.source} is left to read. Leave out fewer.")
-    options = replace(options, label=label, categorical=categorical, numeric=numeric, columns=columns)
+    options = replace(options, label=label, categorical=categorical)
     return Request(options, kept, [name for name in names if name in needed], frozenset(categorical))
 
 
@@ -88,7 +92,8 @@ def make_plan(part: Part, request: Request, columns: Columns) -> Plan:
     if options.label is None and part.label in set(request.read) - {*options.categorical, *options.numeric}:
         stated = part.label
     first = next((name for name in part.schema if name not in part.unnamed), None)
-    rules = _find_rules(part, request, columns, stated, first)
+    words = _plain_words(request, columns)
+    rules = _find_rules(part, request, columns, stated, first, words)
 
     @cache
     def numbers_of(name: str) -> pl.Series:
@@ -106,10 +111,28 @@ def make_plan(part: Part, request: Request, columns: Columns) -> Plan:
         rules[label] = Rule("number" if columns(label)[0].dtype.is_numeric() else "identifier")
 
     rules = {name: rules[name] for name in (label, *request.kept) if name in rules}
-    notes = [note for rule in rules.values() for note in rule.notes]
+    notes = list(dict.fromkeys(note for rule in rules.values() for note in rule.notes))
     notes += [_counter_note(name) for name, evident in counters.items() if name in rules and not evident]
     codes = _missing_codes(rules, numbers_of, {label, *options.numeric})
-    return Plan(label, rules, [*notes, *_code_notes(codes)], codes)
+    weight = part.weight if part.weight in rules and part.weight not in options.numeric else None
+    if weight is not None:
+        note = say(
+            "The file weights its rows by {column}; {option} ignores that.",
+            column=weight,
+            option=option("exclude", weight),
+        )
+        notes.append(note)
+    return Plan(label, rules, [*notes, *_code_notes(codes)], codes, weight, frozenset(words))
+
+
+def _plain_words(request: Request, columns: Columns) -> dict[str, Rule]:
+    options = request.options
+    if options.answers or options.missing_values:
+        return {}
+    settled = {*options.categorical, *options.numeric, *options.missing_by_column}
+    judged = (columns(name)[0] for name in request.read if name not in settled)
+    # A long column repays its own calls.
+    return plain_word_rules([cells for cells in judged if len(cells) <= 5000 and cells.dtype == pl.String])
 
 
 def _missing_codes(
@@ -133,26 +156,37 @@ def _code_notes(codes: dict[str, float]) -> list[Message]:
 
 
 def _find_rules(
-    part: Part, request: Request, columns: Columns, label: str | None, first: str | None
+    part: Part,
+    request: Request,
+    columns: Columns,
+    label: str | None,
+    first: str | None,
+    words: dict[str, Rule],
 ) -> dict[str, Rule]:
     rules, kept = {}, set(request.kept)
     for name in request.read:
         cells, locate = columns(name)
         try:
             if name != label and (name not in part.unnamed or _is_real_column(cells, locate)):
-                rules[name] = find_rule(cells, locate, part.marks, request.options, first=name == first)
+                rules[name] = words.get(name) or find_rule(
+                    cells, locate, part.marks, request.options, first=name == first
+                )
         except DataError:
             # The others were read only in search of a label.
             if name in kept:
                 raise
         # A format that has numbers of its own stores codes as text on purpose.
-        if part.typed and name in rules and name not in request.options.numeric and are_text_codes(cells):
-            rules[name] = Rule("category", request.options.missing_values)
+        coded = part.typed and name in rules and name not in words and name not in request.options.numeric
+        if coded and are_text_codes(cells):
+            rules[name] = Rule("category", request.options.missing_in(name))
     return rules
 
 
 def _is_real_column(cells: pl.Series, locate: Locate) -> bool:
     """Whether a column with no name is one, rather than a margin or a trailing separator."""
+    # Eurostat's workbooks set a number's flag in a column of its own.
+    if cells.dtype == pl.String and cells.has_nulls() and ("0 " + cells).str.contains(f"^{FLAGGED}").all():
+        return False
     if 0 < cells.count() < len(cells) / 2:
         row = cells.is_not_null().arg_true()[0]
         raise DataError(
@@ -191,7 +225,8 @@ def _find_counters(
         if is_named_identifier(numbers, name == first):
             counters[name] = True
         elif name not in asked and (
-            is_counter(numbers, name == first) or (unlabelled and name == first and names_rows(numbers))
+            is_counter(numbers, name == first, map(numbers_of, numeric))
+            or (unlabelled and name == first and names_rows(numbers))
         ):
             counters[name] = False
     return counters

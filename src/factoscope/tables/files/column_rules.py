@@ -7,21 +7,33 @@ from math import isnan
 import polars as pl
 
 from factoscope.errors import DataError
-from factoscope.messages import Message, listed, say
+from factoscope.messages import Message, say
 from factoscope.tables.files.codes import are_codes, is_scale
-from factoscope.tables.files.dates import SERIAL, are_serial_dates, date_formats, look_like_dates, read_dates
+from factoscope.tables.files.dates import (
+    DATE_SHAPE,
+    SERIAL,
+    are_serial_dates,
+    date_formats,
+    look_like_dates,
+    read_dates,
+)
+from factoscope.tables.files.number_columns import strict_numbers
 from factoscope.tables.files.numerals import (
+    FLAGGED,
+    FRACTION,
     SPREADSHEET_ERRORS,
     Marks,
-    grouping_signs,
+    are_fractions,
+    factorize,
     is_missing,
+    read_fractions,
     read_numbers,
     tidy,
 )
 from factoscope.tables.files.parts import Locate, quoted
 from factoscope.tables.files.read_options import Kind, Options, option
+from factoscope.tables.files.words import count_levels, judge_words
 
-_MOST_CODES = 20
 _WITH_MEASURE = (
     r"^[-−+]?\d+(([.,]\d+ ?| )[\p{L}°][\p{L}\p{Sc}/²³]{0,5}|ans?|[kcm][gml])$"
     r"|^\d\d?([.,]\d+)?/20$|^[12]m\d\d$"
@@ -44,6 +56,7 @@ class Rule:
     date_format: str | None = None
     codes: bool = False
     flags: bool = False
+    fractions: bool = False
     order: Sequence[str] = ()
     notes: tuple[Message, ...] = ()
 
@@ -80,7 +93,7 @@ class Rule:
     def _numbers(self, cells: pl.Series, locate: Locate) -> pl.Series:
         if not cells.dtype.is_numeric():
             cells = _without(tidy(cells.cast(pl.String)), self.missing)
-            cells = _strict_numbers(cells, self.marks, locate)[0]
+            cells = strict_numbers(cells, self.marks, locate, self.fractions)[0]
         if self.missing:
             codes = read_numbers(pl.Series(self.missing)).with_mark(self.marks.decimal).drop_nulls()
             cells = cells.set(cells.cast(pl.Float64).is_in(codes.to_list()), None)
@@ -124,7 +137,7 @@ class Rule:
 def find_rule(cells: pl.Series, locate: Locate, marks: Marks, options: Options, first: bool = False) -> Rule:
     """Work out a column's rule from its cells. `first` marks the one likeliest to name the rows."""
     name, dtype = cells.name, cells.dtype
-    rule = Rule("number", options.missing_values, marks)
+    rule = Rule("number", options.missing_in(name), marks)
     if options.answers and _are_answers(cells, options):
         return replace(rule, kind="category", order=options.answers)
     if _are_flags(cells, rule.missing) and (dtype == pl.String or name in options.numeric):
@@ -174,7 +187,7 @@ def _are_answers(cells: pl.Series, options: Options) -> bool:
     """Whether most of a column's words are among those that the user listed."""
     if not isinstance(cells.dtype, pl.String | pl.Categorical | pl.Enum) or cells.name in options.numeric:
         return False
-    words = _without(tidy(cells.cast(pl.String), plain_spaces=True), options.missing_values)
+    words = _without(tidy(cells.cast(pl.String), plain_spaces=True), options.missing_in(cells.name))
     words = words.filter(~is_missing(words)).str.to_lowercase()
     return words.is_in([answer.lower() for answer in options.answers]).sum() * 2 > len(words)
 
@@ -196,9 +209,11 @@ def _text_rule(cells: pl.Series, rule: Rule, locate: Locate, options: Options, f
     distinct = distinct.alias(name)
     if distinct.is_empty():
         return replace(rule, kind="empty")
-    if name not in options.numeric:
+    has_fractions = distinct.str.contains(f"{FRACTION}|[¼-¾⅓-⅞]").any()
+    fractions = has_fractions and (name in options.numeric or _are_amounts(distinct))
+    if name not in options.numeric and not fractions:
         if not distinct.str.contains(r"\d").any():
-            return _words_rule(levels, name, len(cells), rule)
+            return _words_rule(levels, cells, rule)
         if look_like_dates(distinct):
             return _date_rule(distinct, rule, options)
         is_number = read_numbers(distinct).is_number
@@ -213,21 +228,29 @@ def _text_rule(cells: pl.Series, rule: Rule, locate: Locate, options: Options, f
         noted = replace(rule, notes=(note,))
         names_rows = first and len(distinct) == n_cells
         if are_codes(distinct, names_rows) or is_scale(numbers, words, n_numbers, n_cells, names_rows):
-            return _words_rule(levels, name, len(cells), noted if n_numbers else rule)
+            return _words_rule(levels, cells, noted if n_numbers else rule)
         # Whole numbers may be levels or names among words; decimals seldom are. A few doses are levels too.
         n_placeholders = int(counts.filter(distinct.str.contains(_PLACEHOLDER)).sum()) if n_numbers else 0
         least = (n_cells - n_placeholders) / (3 if numbers.str.contains(r"\.\d").any() else 2)
         if n_numbers + n_measures * (len(distinct) > 12) < least and len(numbers) <= 2 * len(words) + 2:
-            return _words_rule(levels, name, len(cells), noted if n_numbers + n_measures >= least else rule)
+            return _words_rule(levels, cells, noted if n_numbers + n_measures >= least else rule)
 
-    _, marks, unit = _strict_numbers(_without(tidy(cells), rule.missing), rule.marks, locate)
-    notes = (
-        (say("{column} is read as numbers, without its sign {unit}.", column=name, unit=unit),)
-        if unit
-        else ()
-    )
+    _, marks, unit = strict_numbers(_without(tidy(cells), rule.missing), rule.marks, locate, fractions)
+    notes = []
+    if unit:
+        notes.append(say("{column} is read as numbers, without its sign {unit}.", column=name, unit=unit))
+    if distinct.str.contains(FLAGGED).any():
+        notes.append(say("Flags after numbers, such as p for provisional, were passed over."))
+    if fractions:
+        notes.append(say("The fractions of {column} are read as numbers.", column=name))
     missing = (*rule.missing, "None") if (distinct == "None").any() else rule.missing
-    return Rule("number", missing, marks, notes=notes)
+    return Rule("number", missing, marks, fractions=fractions, notes=tuple(notes))
+
+
+def _are_amounts(distinct: pl.Series) -> bool:
+    """Whether cells are fractions, alone or among other numbers."""
+    amounts = read_fractions(distinct)["value"].is_not_null() | read_numbers(distinct).is_number
+    return amounts.sum() >= 0.8 * len(distinct) and are_fractions(distinct)
 
 
 def _count_levels(cells: pl.Series, missing: Sequence[str]) -> pl.DataFrame:
@@ -251,71 +274,22 @@ def _date_rule(distinct: pl.Series, rule: Rule, options: Options) -> Rule:
     return replace(rule, kind="date", date_format=formats[0]) if formats else replace(rule, kind="text")
 
 
-def _words_rule(levels: pl.DataFrame, name: str, n_rows: int, rule: Rule) -> Rule:
-    """Categories repeat. What does not is names, or free text when it runs to sentences."""
-    distinct, n_levels, n_filled = levels["level"], levels.height, int(levels["len"].sum())
-    sentences = distinct.head(1000).str.count_matches(" ").sum() >= 3 * min(len(distinct), 1000)
-    if n_levels >= 0.9 * n_rows or (n_levels > 50 and n_levels > n_filled / 2):
-        return replace(rule, kind="text" if sentences else "identifier")
-    if sentences and n_levels > 2 and n_levels >= 0.8 * n_filled:
-        return replace(rule, kind="text")
-    folded = distinct.str.normalize("NFKC").str.to_lowercase().str.strip_chars_end(".")
-    if (alike := folded.is_duplicated()).any():
-        note = say(
-            "{column} has levels that are spelled almost alike, and are kept apart: {levels}.",
-            column=name,
-            levels=listed(map(quoted, distinct.filter(alike).sort()), 4),
-        )
-        rule = replace(rule, notes=(*rule.notes, note))
-    return replace(rule, kind="category")
+def _words_rule(levels: pl.DataFrame, cells: pl.Series, rule: Rule) -> Rule:
+    kind, notes = judge_words(levels.with_columns(column=0), [cells])[cells.name]
+    return replace(rule, kind=kind, notes=(*rule.notes, *notes))
 
 
-def _strict_numbers(cells: pl.Series, marks: Marks, locate: Locate) -> tuple[pl.Series, Marks, str | None]:
-    """A column's numbers, decimal mark and unit, or a refusal of the first cell in the way."""
-    name, readings = cells.name, read_numbers(cells)
-    votes = readings.votes()
-    if votes and not marks.settled:
-        marks = Marks(max(votes, key=votes.__getitem__), settled=True)
-    values = readings.with_mark(marks.decimal).alias(name)
-
-    missing = is_missing(cells)
-    if (values % 1 > 0).any() or values.drop_nulls().n_unique() > _MOST_CODES:
-        # Among a few whole numbers, None could as well mean zero.
-        missing |= (cells == "None").fill_null(False)
-    if (stray := values.is_null() & ~missing).any():
-        row = stray.arg_true()[0]
-        fix = option("missing_values", cells[row][:60])
-        advice = f"Correct the cell, or read it as missing with {fix}"
-        if readings.is_number[row]:
-            fix = option("decimal", "," if marks.decimal == "." else ".")
-            advice = f"The decimal mark is {marks.decimal!r} here. Correct the cell, or use {fix}"
-        raise DataError(
-            f"Column {name!r} holds numbers, but {quoted(cells[row])} on {locate(row)} is not one. "
-            f"{advice}. If the column is no measure, use {option('categorical', name)}, --label or --exclude."
-        )
-
-    if not marks.settled and (two_ways := readings.two_ways).any():
-        row = two_ways.arg_true()[0]
-        hundreds = cells.str.contains(r"^-?[1-9][0-9]{2}$").any()
-        amounts = readings.unit[row] not in (None, "%", "‰")
-        doubtful = not marks.decimal and ("," in cells[row] or marks.points_may_group or hundreds or amounts)
-        if doubtful or all(cells.str.contains(sign).any() for sign in grouping_signs(marks.decimal or ".")):
-            mark = "," if "," in cells[row] else "."
-            small, large = sorted((readings.point[row], readings.comma[row]), key=abs)
-            raise DataError(
-                f"{quoted(cells[row])}, in column {name!r} on {locate(row)}, could be {small:g} or "
-                f"{large:g}. Say which with {option('decimal', mark)} or {option('thousands', mark)}."
-            )
-
-    units = readings.unit.filter(values.is_not_null())
-    unit = units.drop_nulls().first()
-    if unit is not None:
-        # An amount may drop its currency, but a bare 0.5 among percentages could mean 50 %.
-        other = (readings.unit != unit).fill_null(unit == "%") & (values != 0)
-        if other.any():
-            row = other.arg_true()[0]
-            raise DataError(
-                f"Column {name!r} is in {unit!s}, but {quoted(cells[row])} on {locate(row)} is not. "
-                "Write the whole column in one unit."
-            )
-    return values, marks, None if unit is None else str(unit)
+def plain_word_rules(columns: Sequence[pl.Series]) -> dict[str, Rule]:
+    """At one go, the rules of the text columns that hold only tidy words, and so need no conversion."""
+    if not columns:
+        return {}
+    levels = count_levels(columns)
+    distinct, which = factorize(levels["level"])
+    odd = tidy(distinct).ne_missing(distinct) | read_numbers(distinct).is_number
+    odd |= distinct.str.contains(f"{_WITH_MEASURE}|{DATE_SHAPE}|{FRACTION}|[¼-¾⅓-⅞]")
+    odd |= distinct.is_in([*_FLAGS, *SPREADSHEET_ERRORS])
+    levels = levels.with_columns(odd=odd.gather(which), missing=is_missing(distinct).gather(which))
+    plain = levels.filter((~pl.col("odd").any() & ~pl.col("missing").all()).over("column"))
+    return {
+        name: Rule(kind, notes=tuple(notes)) for name, (kind, notes) in judge_words(plain, columns).items()
+    }

@@ -1,6 +1,5 @@
 """The parts of one table, each opened by its format's reader."""
 
-import glob
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
@@ -15,10 +14,12 @@ from factoscope.errors import DataError
 from factoscope.messages import Message, listed
 from factoscope.tables.files.byte_streams import Origin
 from factoscope.tables.files.delimited import open_text
+from factoscope.tables.files.grids import open_grid, typed_grid
 from factoscope.tables.files.header import NoRowsError
 from factoscope.tables.files.parts import Block, Locate, Part, Read
-from factoscope.tables.files.paths import PathLike, find_origins, format_of
+from factoscope.tables.files.paths import PathLike, existing_start, find_origins, format_of, unzipped
 from factoscope.tables.files.read_options import Options
+from factoscope.tables.files.survey_exports import with_bookkeeping
 
 
 @dataclass(frozen=True)
@@ -82,15 +83,23 @@ def open_dataset(path: PathLike, options: Options) -> Dataset:
     parts: list[Part] = []
     for origin in origins:
         try:
-            parts.append(_open_part(origin, options))
+            inner = unzipped(origin, options.sheet)
+            chosen = inner.member is not None and len(origin.members()) > 1
+            part = _open_part(inner, replace(options, sheet=None) if chosen else options)
+            if options.transpose and part.typed:
+                part = open_grid(typed_grid(part), options)
+            parts.append(with_bookkeeping(part))
         except NoRowsError:
             if not parts and origin is origins[-1]:
                 raise
     if str(path) != "-" and not Path(path).expanduser().is_file():
-        given = Path(path).expanduser().parts
-        depth = next((k for k, piece in enumerate(given) if glob.has_magic(piece)), len(given))
+        depth = len(existing_start(Path(path).expanduser()).parts)
         parts = [_with_folder_keys(part, Path(part.source).parts[depth:-1]) for part in parts]
     first = parts[0]
+    if any(part.label != first.label for part in parts):
+        # Of the slices of one frame, pandas stores an index for all but the one that starts at 0.
+        parts = [_without_row_numbers(part) for part in parts]
+        first = parts[0]
     for part in parts[1:]:
         if odd := sorted(part.schema.keys() ^ first.schema.keys()):
             raise DataError(
@@ -110,9 +119,9 @@ def _open_part(origin: Origin, options: Options) -> Part:
     # Each format's library is imported only for a file that needs it.
     match format_of(origin):
         case "workbook":
-            from factoscope.tables.files.spreadsheets import open_workbook
+            from factoscope.tables.files.spreadsheets import read_sheet
 
-            return open_workbook(origin, options)
+            return open_grid(read_sheet(origin, options), options)
         case "parquet":
             from factoscope.tables.files.parquet import open_parquet
 
@@ -122,6 +131,13 @@ def _open_part(origin: Origin, options: Options) -> Part:
 
             return open_labelled(origin, options)
     return open_text(origin, options)
+
+
+def _without_row_numbers(part: Part) -> Part:
+    if not part.typed or part.label not in part.unnamed:
+        return part
+    schema = {name: dtype for name, dtype in part.schema.items() if name != part.label}
+    return replace(part, schema=schema, label=None)
 
 
 def _with_folder_keys(part: Part, folders: tuple[str, ...]) -> Part:

@@ -8,7 +8,7 @@ _DAY_FIRST = ("%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y", "%d/%m/%y", "%d.%m.%y")
 _NAMED = ("%d %b %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%d %B %Y", "%B %d, %Y")
 _TIMES = (" %H:%M:%S%.f", "T%H:%M:%S%.f", " %H:%M", "T%H:%M", " %I:%M:%S %p", " %I:%M %p")
 _ZONED = ("T%H:%M:%S%.f%#z", " %H:%M:%S%.f%#z")
-_SHAPE = (
+DATE_SHAPE = (
     r"^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](\d\d?|\p{L}{3,9}\.?)[-/. ](\d\d){1,2}"
     r"|\p{L}{3,9} \d\d?, \d{4})([T ]\d\d?:.*)?$"
 )
@@ -22,7 +22,7 @@ def are_serial_dates(numbers: pl.Series) -> bool:
 
 
 def look_like_dates(cells: pl.Series) -> bool:
-    return bool(cells.head(1000).str.contains(_SHAPE).sum() * 2 > min(len(cells), 1000))
+    return bool(cells.head(1000).str.contains(DATE_SHAPE).sum() * 2 > min(len(cells), 1000))
 
 
 def date_formats(cells: pl.Series, day_first: bool | None) -> list[str]:

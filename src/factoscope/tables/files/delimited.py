@@ -1,12 +1,11 @@
 """Delimited text. Regular stretches go through polars; the others through Python's more tolerant reader."""
 
-import csv
 import io
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import islice
 from statistics import median
 
 import numpy as np
@@ -14,115 +13,92 @@ import polars as pl
 
 from factoscope.core.threads import read_ahead
 from factoscope.errors import DataError
-from factoscope.tables.files.byte_streams import Origin, whole_lines
+from factoscope.tables.files.byte_streams import Origin
+from factoscope.tables.files.dialects import TextFile, first_rows, split_rows, text_rows
+from factoscope.tables.files.grids import (
+    MOST_TRANSPOSED_ROWS,
+    Grid,
+    open_grid,
+    require_transposable,
+    side_notes,
+)
 from factoscope.tables.files.header import Header, find_header
 from factoscope.tables.files.numerals import Marks
 from factoscope.tables.files.parts import Block, Part, quoted
 from factoscope.tables.files.plain_numbers import PlainColumns, cast_plain, find_plain, text_schema
-from factoscope.tables.files.preview import Sample, is_enough
-from factoscope.tables.files.read_options import Options, option
+from factoscope.tables.files.preview import Sample
+from factoscope.tables.files.read_options import Options
 from factoscope.tables.files.trimming import Trimmer, is_remark
 
 CHUNK_BYTES = 8 << 20
-_SAMPLE_BYTES = 1 << 20
-# In order of preference: a comma is the likeliest to stand inside a cell.
-_SEPARATORS = "\t;|,"
 # polars pays for each column of each chunk, so a wide table needs longer chunks.
 _BYTES_PER_COLUMN = 4096
 
 
-def sample_text(origin: Origin, options: Options, whole: bool = False) -> tuple[Sample, str]:
-    """The first rows of a text file, and its separator. `whole` takes as many rows however wide they are."""
-    chunks = whole_lines(origin, options.encoding, _SAMPLE_BYTES)
-    lines: Iterator[str] = chain.from_iterable(io.StringIO(chunk.decode(), newline="\n") for chunk in chunks)
-    first = next(lines, "")
-    declared = re.fullmatch(r'(?i)"?sep=(.)"?[,;\t]*\s*', first, re.ASCII)
-    skipped = max(options.skip_rows or 0, bool(declared))
-    lines = islice(chain([first], lines), skipped, None)
-    start = list(islice(lines, 100))
-    if re.search("[\x01-\x08\x0e-\x19].*[\x01-\x08\x0e-\x19]", "".join(start[:10])[:1000], re.DOTALL):
-        raise DataError(f"{origin.name} is not a table in CSV, Excel, ODS, Parquet, SPSS or Stata format.")
-    separator = options.separator or (
-        declared[1] if declared and declared[1].isascii() else _sniff(start, origin)
-    )
-    rows, numbers, n_cells = [], [], 0
-    for number, row in _records(chain(start, lines), separator, skipped + 1, origin):
-        rows.append(row)
-        numbers.append(number)
-        n_cells += len(row)
-        if is_enough(len(rows), 0 if whole else n_cells):
-            break
-    return Sample.of(rows, numbers), separator
-
-
-def _sniff(lines: list[str], origin: Origin) -> str:
-    """Show the sniffer the separators of the table's own rows: titles have few, and quoted text has none."""
-    rows = [row for row in re.sub(r'"[^"]*"', "x", "".join(lines)).split("\n") if row.strip()]
-    counts = [sum(map(row.count, _SEPARATORS)) for row in rows]
-    if sum(map(bool, counts[len(rows) // 2 :])) * 6 <= len(rows):
-        spaced = sum(bool(re.search(r"\S +[-+]?[\d.]|^x +x", row)) for row in rows)
-        return " " if spaced * 2 > len(rows) else "\t"
-    usual = median(filter(None, counts))
-    marks = [set(_SEPARATORS).intersection(row) for row in rows]
-    dense = [position for position, count in enumerate(counts) if count * 2 > usual]
-    # The header has fewer than the rows below it when their cells hold some.
-    if dense[0] and set() < marks[dense[0] - 1] < marks[dense[0]]:
-        dense.insert(0, dense[0] - 1)
-    sniffer = csv.Sniffer()
-    sniffer.preferred = list(_SEPARATORS)
-    try:
-        seen = "\n".join("x" + "".join(sorted(marks[position])) for position in dense)
-        return sniffer.sniff(seen, _SEPARATORS).delimiter
-    except csv.Error:
-        raise DataError(
-            f"The lines of {origin.name} share no separator. Give it, as in {option('separator', ';')}."
-        ) from None
-
-
-def _records(
-    lines: Iterator[str], separator: str, number: int, origin: Origin
-) -> Iterator[tuple[int, list[str]]]:
-    """Each row with the number of its first line."""
-    taken: list[str] = []
-
-    def feed() -> Iterator[str]:
-        for line in lines:
-            taken.append(line.strip() + "\n" if separator == " " else line)
-            yield taken[-1]
-
-    try:
-        for row in csv.reader(feed(), delimiter=separator, skipinitialspace=True):
-            if len(taken) > 1 or (row and row[-1].endswith("\n")):
-                # A quote left open would swallow the rows below it.
-                list(csv.reader(taken, delimiter=separator, skipinitialspace=True, strict=True))
-            yield number, row
-            number += len(taken)
-            taken.clear()
-    except csv.Error:
-        raise DataError(
-            f"A quote is left open, or a cell is too long, on line {number} of {origin.name}: "
-            f"{quoted(taken[0].strip())}. Close or remove the quote."
-        ) from None
-
-
 def open_text(origin: Origin, options: Options) -> Part:
-    sample, separator = sample_text(origin, options)
+    text, separator, records = text_rows(origin, options)
+    sample, is_whole = first_rows(records)
+    if len(sample) and (options.transpose or (is_whole and side_notes(sample.filled))):
+        return open_grid(_grid(origin, options, _marks(sample, separator, options)), options)
     header = find_header(sample, options, origin.name, "line")
-    needed = header.body.decimal_marks()
-    may_group = "," in needed or (separator in ";\t" and len(header.names) > 1)
-    guessed = Marks(min(needed) if len(needed) == 1 else None, points_may_group=may_group)
-    marks = Marks.given(options) or guessed
+    marks = _marks(header.body, separator, options)
     plain = find_plain(header, marks, separator)
-    shortest = _shortest_row(header)
-    reader = _Reader(origin, options.encoding, separator, header.names, header.first_line, shortest, plain)
+    reader = _Reader(text, separator, header.names, header.first_line, _shortest_row(header), plain)
+    notes = origin.notes  # which the decoder adds to
+    notes += header.notes
 
     def read(columns: list[str], verbatim: Collection[str]) -> Iterator[Block]:
         typed = replace(reader, plain=replace(plain, names=plain.names.difference(verbatim)))
-        return Trimmer(typed.blocks, marks, options.keep_totals, header.notes).blocks()
+        return Trimmer(typed.blocks, marks, options.keep_totals, notes).blocks()
 
-    schema = text_schema(header.names, plain.names)
     return Part(
-        origin.name, schema, [read], marks, header.notes, header.label, header.unnamed, plain.integers
+        origin.name,
+        text_schema(header.names, plain.names),
+        [read],
+        marks,
+        notes,
+        header.label,
+        header.unnamed,
+        plain.integers,
+        column_labels=header.column_labels,
+    )
+
+
+def _marks(body: Sample, separator: str, options: Options) -> Marks:
+    needed = body.decimal_marks()
+    may_group = "," in needed or (separator in ";\t" and body.text.shape[1] > 1)
+    return Marks.given(options) or Marks(
+        min(needed) if len(needed) == 1 else None, points_may_group=may_group
+    )
+
+
+def _grid(origin: Origin, options: Options, marks: Marks) -> Grid:
+    numbers, rows = zip(*islice(text_rows(origin, options)[2], MOST_TRANSPOSED_ROWS + 1), strict=True)
+    require_transposable(len(rows), origin.name)
+    width = max(map(len, rows))
+    padded = [row + [""] * (width - len(row)) for row in rows]
+    if len(rows) > 1 and len(rows[0]) == width - 1 and all(len(row) == width and row[-1] for row in rows[1:]):
+        padded[0] = ["", *rows[0]]  # as R's write.table leaves it
+    elif options.transpose:
+        filled = [
+            (number, row) for number, row in zip(numbers, rows, strict=True) if "".join(row[1:]).strip()
+        ]
+        usual = median(len(row) for _, row in filled) if filled else 0
+        for number, row in filled[1:]:
+            if 2 < len(row) != usual:
+                raise DataError(
+                    f"Expected {usual:g} cells on line {number} of {origin.name}, but found {len(row)}. "
+                    "Correct that line."
+                )
+    cells = _as_frame([cell for row in padded for cell in row], list(map(str, range(width))))
+    return Grid(origin.name, cells, numbers[0], marks, origin.notes, "line")
+
+
+def _as_frame(cells: list[str], names: list[str]) -> pl.DataFrame:
+    """From the cells of whole rows, one after the other."""
+    flat = pl.Series(cells, dtype=pl.String)
+    return _blank_to_null(
+        pl.DataFrame({name: flat.gather_every(len(names), j) for j, name in enumerate(names)})
     )
 
 
@@ -136,8 +112,7 @@ def _shortest_row(header: Header) -> int:
 
 @dataclass(frozen=True)
 class _Reader:
-    origin: Origin
-    encoding: str | None
+    text: TextFile
     separator: str
     names: list[str]
     first_line: int
@@ -154,13 +129,13 @@ class _Reader:
             else:
                 lines = np.arange(line, line + frame.height)
                 line += frame.height
-            yield Block(frame, lines, self.origin.name, "line", last)
+            yield Block(frame, lines, self.text.origin.name, "line", last)
 
     def _chunks(self) -> Iterator[tuple[bytes, bool]]:
         """The lines below the header. The last chunk is never short: the table's end is judged on it."""
         size = max(CHUNK_BYTES, min(len(self.names) * _BYTES_PER_COLUMN, 16 * CHUNK_BYTES))
         above, held = self.first_line - 1, b""
-        for chunk in whole_lines(self.origin, self.encoding, size):
+        for chunk in self.text.chunks(size):
             if above:
                 *passed, chunk = chunk.split(b"\n", above)
                 above -= len(passed)
@@ -175,7 +150,9 @@ class _Reader:
         separator, has_quotes = self.separator.encode(), b'"' in chunk
         if has_quotes and re.search(rb' "(?<![^\s%s] ")' % re.escape(separator), chunk) and separator != b" ":
             return None
-        if separator == b" " and (b"  " in chunk or b"\n " in chunk or chunk.startswith(b" ")):
+        if separator == b" " and (
+            b"  " in chunk or b"\t" in chunk or b"\n " in chunk or chunk.startswith(b" ")
+        ):
             return None
         try:
             frame = self._parse_numbers(chunk)
@@ -231,7 +208,9 @@ class _Reader:
 
     def _parse_irregular(self, chunk: bytes, line: int, last: bool) -> tuple[pl.DataFrame, np.ndarray]:
         width = len(self.names)
-        records = list(_records(io.StringIO(chunk.decode(), newline="\n"), self.separator, line, self.origin))
+        records = list(
+            split_rows(io.StringIO(chunk.decode(), newline="\n"), self.separator, line, self.text.origin)
+        )
         end = self._remarks_start([row for _, row in records]) if last else len(records)
         cells: list[str] = []
         for position, (number, row) in enumerate(records):
@@ -242,9 +221,7 @@ class _Reader:
                     raise self._ragged(number, row)
                 row = row[:width] + [""] * (width - len(row))
             cells += row
-        flat = pl.Series(cells, dtype=pl.String)
-        frame = pl.DataFrame({name: flat.gather_every(width, j) for j, name in enumerate(self.names)})
-        return cast_plain(_blank_to_null(frame), self.plain), np.array([number for number, _ in records], int)
+        return cast_plain(_as_frame(cells, self.names), self.plain), np.array([n for n, _ in records], int)
 
     def _remarks_start(self, rows: list[list[str]]) -> int:
         """The first of the last rows that are short because they are remarks, not because they were cut."""
@@ -265,8 +242,8 @@ class _Reader:
             else "The file may be cut short: complete that line, or delete it."
         )
         return DataError(
-            f"Expected {len(self.names)} cells on line {number} of {self.origin.name}, but found {len(row)}: "
-            f"{quoted(self.separator.join(row))}. {advice}"
+            f"Expected {len(self.names)} cells on line {number} of {self.text.origin.name}, but found "
+            f"{len(row)}: {quoted(self.separator.join(row))}. {advice}"
         )
 
 

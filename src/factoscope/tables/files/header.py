@@ -1,19 +1,18 @@
-"""Where a table starts, and what its columns are called."""
+"""What a table's columns are called, by a header of one row or of several."""
 
 from collections import Counter
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
 from factoscope.errors import DataError
 from factoscope.messages import Message, listed, say
-from factoscope.tables.files.header_evidence import is_header, is_second_header, numbers_columns
+from factoscope.tables.files.header_evidence import are_years, is_header, is_second_header, numbers_columns
 from factoscope.tables.files.parts import quoted
 from factoscope.tables.files.preview import Sample
 from factoscope.tables.files.read_options import Options, option
-
-_MOST_TITLE_ROWS = 60
+from factoscope.tables.files.survey_exports import export_header_rows, short_names
+from factoscope.tables.files.titles import table_start, titles_note
 
 
 class NoRowsError(DataError):
@@ -30,105 +29,97 @@ class Header:
     first_line: int
     body: Sample
     notes: list[Message]
+    column_labels: dict[str, str]
 
 
 def find_header(sample: Sample, options: Options, source: str, unit: str) -> Header:
     """Pass over what stands above the table, and name its columns."""
     start = table_start(sample, options, source)
+    n_rows = options.header_rows
+    if n_rows is None and options.header is None:
+        top = int(sample.filled.any(axis=1).argmax())
+        n_rows = export_header_rows(sample[top:])
+        start = top if n_rows else start
+    elif n_rows and options.skip_rows is None:
+        start = _header_top(sample, start, n_rows)
     above, table = sample[:start], sample[start:]
     above, table = above[np.any(above.filled, axis=1)], table[np.any(table.filled, axis=1)]
-    first_line = int(table.lines[0])
-    where = f"{unit} {first_line} of {source}"
+    where = f"{unit} {table.lines[0]} of {source}"
     notes = [titles_note(above)] if len(above) else []
+    margin = int(table.filled.any(axis=0).argmax())
+    told = options.header if n_rows is None else n_rows > 0
+    n_rows = n_rows or 1
 
-    last_header_row = start
-    if len(table) > 2 and options.header is not False and numbers_columns(table[1:]):
-        notes.append(
-            say("The row of column numbers on line {line} was passed over.", line=str(table.lines[1]))
-        )
-        last_header_row = int(np.searchsorted(sample.lines, table.lines[1]))
-        table = table[np.arange(len(table)) != 1]
-
+    numbered = len(table) > n_rows + 1 and told is not False and numbers_columns(table[n_rows:])
+    if numbered:
+        line = str(table.lines[n_rows])
+        notes.append(say("The row of column numbers on line {line} was passed over.", line=line))
     # R's write.table leaves the row names out of the header, without even a separator.
-    width = int(table.lengths[0])
-    shifted = len(table) > 1 and _lacks_corner(table, width) and options.header is not False
-    evident = shifted or last_header_row > start
-    named = options.header if options.header is not None else evident or is_header(table, where)
-    if len(above) and above.lines[-1] + 1 == first_line:
-        _refuse_upper_header(above[-1:], table, named, options, f"{unit} {above.lines[-1]} of {source}")
+    width = int(table.lengths[:n_rows].max())
+    shifted = len(table) > 1 and n_rows == 1 and _lacks_corner(table, width) and told is not False
+    named = told if told is not None else shifted or numbered or is_header(table, where)
+    if len(above) and above.lines[-1] + 1 == table.lines[0] and n_rows == 1:
+        _refuse_upper_header(above, table, named, options, f"{unit} {above.lines[-1]} of {source}")
     if named:
-        cells = [""] * shifted + [" ".join(cell.split()) for cell in table.text[0, :width]]
-        body, first_line = table[1:], int(np.append(sample.lines, 0)[last_header_row + 1])
+        cells, texts = _merged(table.text[:n_rows, :width], margin)
+        cells, texts, body = [""] * shifted + cells, [""] * shifted + texts, table[n_rows + numbered :]
     else:
-        cells, body = [""] * int(np.median(table.lengths)), table
-        if options.header is None:
+        cells = texts = [""] * int(np.median(table.lengths))
+        body = table
+        if told is None:
             notes.append(say("The first row holds data, so the columns are named V1, V2, and so on."))
     if not len(body):
         raise NoRowsError(f"{source} has column names ({listed(cells, 4)}), but no rows of data.")
+    last = table.lines[n_rows + numbered - 1]
+    first_line = int(sample.lines[sample.lines > last][0] if named else table.lines[0])
 
-    margin = int(table.filled.any(axis=0).argmax())
+    if named and told is None:
+        _refuse_lower_header(body, cells, margin, options, f"{unit} {body.lines[0]} of {source}")
     names = _names(cells, margin, where)
-    if named and options.header is None:
-        if is_second_header(body, merged="" in cells[margin + 1 : -1]):
-            raise DataError(
-                f"The header seems to have two rows: {unit} {body.lines[0]} of {source} holds "
-                f"{listed(body.text[0, body.numbers[0]], 4)}. Keep one row of names, or if that row is data, "
-                f"use {option('header', True)}."
-            )
-        _refuse_lower_header(body, names, options, f"{unit} {body.lines[0]} of {source}")
     unnamed = [name for name, cell in zip(names, cells, strict=True) if not cell]
     label = names[margin] if named and margin < len(cells) and not cells[margin] else None
     if not named:
         unnamed = [name for name, used in zip(names, np.any(body.filled, axis=0), strict=False) if not used]
-    return Header(names, frozenset(unnamed), label, first_line, body, notes)
+    labels = {name: text for name, text in zip(names, texts, strict=True) if text and text != name}
+    return Header(names, frozenset(unnamed), label, first_line, body, notes, labels)
 
 
-def table_start(sample: Sample, options: Options, source: str) -> int:
-    """The position of the first row that is neither empty nor a title."""
-    rows = np.flatnonzero(sample.filled.any(axis=1))
-    if not len(rows):
-        below = f" below the {options.skip_rows} lines passed over" if options.skip_rows else ""
-        raise DataError(f"{source} is empty{below}: there is no table to read.")
-    if options.skip_rows is not None:
-        return int(rows[0])
-    lower = sample.filled[rows[len(rows) // 2 :]]
-    used = np.flatnonzero(lower.mean(axis=0) >= min(0.25, lower.mean(axis=0).max()))
-    counts, words, numbers = sample.filled.sum(axis=1), sample.words, sample.numbers
-    usual_length = np.median(sample.lengths[rows[len(rows) // 2 :]])
-
-    def is_title(row: int, following: int) -> bool:
-        first = int(sample.filled[row].argmax())
-        text, count = sample.text[row, first], counts[row]
-        if len(used) == 1:
-            return bool(text.startswith("```"))
-        if count == 1 and first <= used[0] and counts[following] > 1:
-            return bool(words[row, first] or not numbers[following].any())
-        heads_numbers = words[following, used[1:]].all() and numbers[following + 1 : following + 3].any()
-        apart = following > row + 1 and (heads_numbers or count < counts[following] > count + 1)
-        short = sample.lengths[row] < usual_length - 1 and counts[following:].max() > count
-        remark = count < len(used) and (text.endswith(":") or (text.startswith("#") and len(text) > 1))
-        sparse = count <= len(used) / 2 and not sample.filled[row, used[1:]].all()
-        few = sparse and (count <= 2 or words[following].sum() > count)
-        dated = any(cell[:1].isdigit() for cell in sample.text[row])
-        detail = count < counts[following] and words[following, used].all() and (heads_numbers or dated)
-        return bool(words[row, first] and (apart or short or remark or few or detail))
-
-    pairs = pairwise(rows[:_MOST_TITLE_ROWS].tolist())
-    start = next((row for row, following in pairs if not is_title(row, following)), rows[0])
-    # Details as wide as the table itself end at an empty row, under which the header stands.
-    for row in rows[(rows > start) & (rows < start + 10) & (rows < rows[-1] - 1)]:
-        numeric = sample[row + 1 :].numeric_columns
-        unlike = numbers[start:row, numeric].mean() < 0.5 if numeric.any() else False
-        if not counts[row - 1] and unlike and words[row, numeric].all() and counts[row] >= len(used) - 1:
-            return int(row)
-    return int(start)
+def _header_top(sample: Sample, start: int, n_rows: int) -> int:
+    """Rows of merged cells look like titles, but have cells beyond the first column, and leave room."""
+    margin, lowest = int(sample.filled.any(axis=0).argmax()), start
+    while start > max(0, lowest - n_rows + 1) and sample.filled[start - 1].any():
+        last = sample[start + n_rows - 1 :][:1]
+        over_data = last.numbers.any() and not (are_years(last.values[last.numbers]).all())
+        in_words = not sample[lowest:].numeric_columns.any() and sample.filled[start - 1, margin + 1 :].any()
+        if not (over_data or in_words):
+            break
+        start -= 1
+    return start
 
 
-def titles_note(above: Sample) -> Message:
-    first = quoted(above.text[0][above.filled[0]][0])
-    return say(
-        "Rows above the table were passed over ({count:,}, from {text}).", count=len(above), text=first
-    )
+def _merged(rows: np.ndarray, margin: int) -> tuple[list[str], list[str]]:
+    """Each column's name and its whole wording. A cell spans the empty ones to its right."""
+    texts = [[" ".join(cell.split()) for cell in row] for row in rows]
+    if len(texts) == 1:
+        return texts[0], texts[0]
+    cells = np.array([row for row in texts if not row[margin].startswith('{"ImportId"')], dtype=object)
+    spanned = cells.copy()
+    for j in range(margin + 1, cells.shape[1]):
+        for i in range(len(cells) - 1):
+            if cells[: i + 1, j].any() or not cells[i + 1 :, j].any():
+                break
+            spanned[i, j] = spanned[i, j - 1] if j > margin + 1 or cells[i + 1 :, margin].any() else ""
+    pieces = [list(dict.fromkeys(filter(None, column))) for column in spanned.T]
+    joined = [" ".join(column) for column in pieces]
+    top = [column[0] for column in pieces if column]
+    if len(set(top)) < len(top):
+        return short_names(cells, joined), joined
+    # The first row names each column, and the others word a question or give a unit.
+    names = [column[0] if column else "" for column in pieces]
+    below = [" ".join(column[1:]) for column in pieces]
+    return short_names(cells, names), [
+        text if " " in text else whole for text, whole in zip(below, joined, strict=True)
+    ]
 
 
 def _lacks_corner(table: Sample, width: int) -> bool:
@@ -140,14 +131,17 @@ def _lacks_corner(table: Sample, width: int) -> bool:
     )
 
 
-def _refuse_upper_header(row: Sample, table: Sample, header: bool, options: Options, where: str) -> None:
+def _refuse_upper_header(above: Sample, table: Sample, header: bool, options: Options, where: str) -> None:
     """Refuse a row just above the table that is more likely part of its header than a title."""
+    row, margin = above[-1:], table.filled.any(axis=0).argmax()
     positions = np.flatnonzero(row.filled[0])
     cell, skip = quoted(row.text[0, positions[-1]]), option("skip_rows", int(row.lines[0]))
-    if positions[-1] - table.filled.any(axis=0).argmax() >= len(positions):
+    if positions[-1] - margin >= len(positions):
+        spanning = above.filled[:, margin + 1 :].any(axis=1) & (np.diff([*above.lines, table.lines[0]]) == 1)
+        n_rows = 1 + int(np.cumprod(spanning[::-1]).sum())
         raise DataError(
-            f"The header seems to have two rows: {cell}, on {where}, stands above the column names. "
-            f"Keep one row of names, or pass over the upper one with {skip}."
+            f"The header seems to have several rows: {cell}, on {where}, stands above the column names. "
+            f"Join them with {option('header_rows', n_rows)}, or pass over the upper ones with {skip}."
         )
     if not header and options.header is None and not row.text[0, positions[0]].startswith(("#", "```")):
         raise DataError(
@@ -157,9 +151,17 @@ def _refuse_upper_header(row: Sample, table: Sample, header: bool, options: Opti
         )
 
 
-def _refuse_lower_header(body: Sample, names: list[str], options: Options, where: str) -> None:
+def _refuse_lower_header(body: Sample, names: list[str], margin: int, options: Options, where: str) -> None:
     """Refuse a first row of units or questions: words over numbers, or over answers that all repeat."""
+    if is_second_header(body, merged="" in names[margin + 1 : -1]):
+        raise DataError(
+            f"The header seems to have two rows: {where} holds {listed(body.text[0, body.numbers[0]], 4)}. "
+            f"Join them with {option('header_rows', 2)}, or if it is data, use {option('header', True)}."
+        )
     first, rest = body[:1], body[1:]
+    # A third row of header would hide that the second is one.
+    n_rows = 2 + int(np.cumprod(~rest.numbers[:3].any(axis=1) & rest.numeric_columns.any()).sum())
+    rest = body[n_rows - 1 :]
     words, numeric = first.words[0], rest.numeric_columns
     words &= ~np.isin(first.text[0], options.missing_values)
     suspects = words & numeric & ~rest.words.any(axis=0)
@@ -172,8 +174,8 @@ def _refuse_lower_header(body: Sample, names: list[str], options: Options, where
     if suspects[: len(names)].sum() >= 2 and not first.numbers[0].any():
         position = int(suspects.argmax())
         raise DataError(
-            f"Column {names[position]!r} holds {quoted(first.text[0, position])} on {where}, which looks "
-            "like a row of units or a second row of the header. Delete that row."
+            f"{quoted(first.text[0, position])} on {where} looks like a row of units or a second row of the "
+            f"header. Read the header whole with {option('header_rows', n_rows)}."
         )
 
 
@@ -182,8 +184,8 @@ def _names(cells: list[str], margin: int, where: str) -> list[str]:
     if repeated := [name for name, count in counts.items() if count > 1]:
         raise DataError(
             f"The column name {quoted(repeated[0])} stands more than once on {where}. Give each column its "
-            f"own name. If that row is not the header, use {option('skip_rows', 1)} or "
-            f"{option('header', False)}."
+            f"own name. If the header goes on below, use {option('header_rows', 2)}; if that row is not the "
+            f"header, {option('skip_rows', 1)} or {option('header', False)}."
         )
     names = []
     for position, cell in enumerate(cells):

@@ -69,7 +69,7 @@ def is_second_header(body: Sample, merged: bool) -> bool:
     if len(values) < 2 or len(rest) < 2 or (values % 1 > 0).any():
         return False
     margin = body.filled.any(axis=0).argmax()
-    years = _are_years(values).all()
+    years = are_years(values).all()
     if not first.filled[0, margin] and rest.filled[:, margin].all() and not _repeats(rest.text[:, margin]):
         run = np.unique(values)
         cycles = 1 < len(run) < len(values) and np.array_equal(values, np.resize(run, len(values)))
@@ -107,7 +107,7 @@ def _numbers_are_names(values: np.ndarray, below: np.ndarray, labelled: bool, wh
     steps = np.diff(values)
     whole = (values % 1 == 0).all()
     regular = len(values) >= 3 and np.allclose(steps, steps[0])
-    if whole and _are_years(values).all() and (regular or _are_years(below).mean() < 0.1):
+    if whole and are_years(values).all() and (regular or are_years(below).mean() < 0.1):
         near = np.abs(np.log10(np.abs(np.nanmedian(below)) + 1) - 3.3) < 0.7
         if not near or (len(values) > 1 and np.abs(steps).max() <= 10):
             return True
@@ -129,7 +129,7 @@ def _numbers_are_names(values: np.ndarray, below: np.ndarray, labelled: bool, wh
     return False
 
 
-def _are_years(values: np.ndarray) -> np.ndarray:
+def are_years(values: np.ndarray) -> np.ndarray:
     return (values >= 1800) & (values <= 2100)
 
 

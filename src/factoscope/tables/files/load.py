@@ -13,14 +13,14 @@ from factoscope.messages import Message
 from factoscope.tables.files.column_plan import make_plan, make_request
 from factoscope.tables.files.column_rules import Rule
 from factoscope.tables.files.dataset import open_dataset
-from factoscope.tables.files.delimited import sample_text
-from factoscope.tables.files.header import table_start
+from factoscope.tables.files.dialects import sample_text
 from factoscope.tables.files.numerals import read_numbers
 from factoscope.tables.files.pandas_columns import to_pandas
 from factoscope.tables.files.parts import Block
 from factoscope.tables.files.paths import PathLike, find_origins, format_of, natural_order
 from factoscope.tables.files.preview import MOST_ROWS
 from factoscope.tables.files.read_options import Kind, Options, ReadOptions, option
+from factoscope.tables.files.titles import table_start
 
 MOST_CELLS = 1_000_000_000
 
@@ -34,13 +34,17 @@ class LoadedTable:
     kinds: dict[str, Kind]
     notes: list[Message]
     missing_codes: dict[str, float]  # by column, a value that looks like a code for a gap
+    column_labels: dict[str, str]  # by column, the wording of its question or its variable label
+    weight: str | None  # the column by which an SPSS file weights its rows
 
 
 def read_table(path: PathLike, **options: Unpack[ReadOptions]) -> pd.DataFrame:
-    """Read CSV or other text (gzip too), Excel, ODS, Parquet, SPSS or Stata; "-" is standard input.
+    """Read CSV or other text (gzip and zip too), Excel, ODS, Parquet, SPSS or Stata; "-" is standard input.
 
     The column that names the rows becomes the index. What is passed over is told in a `DataWarning`, and
-    what could be read in two ways is refused. Each option overrides a guess.
+    what could be read in two ways is refused. Each option overrides a guess. A list of columns may
+    hold a range, `"q1..q9"`, or a pattern, `"q*"`. Question texts and variable labels are kept in the
+    frame's `attrs["labels"]`.
 
     Parameters
     ----------
@@ -48,19 +52,23 @@ def read_table(path: PathLike, **options: Unpack[ReadOptions]) -> pd.DataFrame:
     separator, decimal, thousands, encoding : str
     header : bool
         Whether the table's first row names the columns.
+    header_rows : int
+        The number of rows in a header that has several, or merged cells.
     skip_rows : int
         The number of lines above the table.
+    transpose : bool
+        The file has its variables in rows, and its observations in columns.
     label : name, or False for none
     categorical, numeric : names
         Columns to read as categories, or as numbers, whatever they look like.
     columns, exclude : names
         Columns to read, or to leave out. The cells of a column that is left out are never refused.
-    missing_values : list
-        More cells to read as missing.
+    missing_values : list, or dict by column
+        More cells to read as missing; `"rooms=99"` is for one column.
     answers : list
         The words of a scale, lowest first. Columns that hold them become ordered categories.
     keep_totals : bool
-        Keep a row that looks like totals.
+        Keep rows and columns that look like totals.
     day_first : bool
         Whether 01/02/2024 is the first of February.
 
@@ -85,10 +93,14 @@ def load_table(path: PathLike, **options: Unpack[ReadOptions]) -> LoadedTable:
     dataset = open_dataset(path, given)
     part = dataset.parts[0]
     request = make_request(part, given)
-    columns, locate = dataset.join(request.read, request.verbatim, _within_limit)
+    levels = [name for name in part.index_levels if name not in request.read]
+    columns, locate = dataset.join(request.read + levels, request.verbatim, _within_limit)
     plan = make_plan(part, request, lambda name: (columns[name], locate))
 
+    stored = {name: columns[name] for name in part.index_levels}
     for name, rule in plan.rules.items():
+        if name in plan.unchanged:
+            continue
         typed = name in part.integers or columns[name].dtype == pl.String
         cells = rule.convert(columns[name], locate)
         cells = _whole_numbers(cells) if typed else cells
@@ -100,13 +112,25 @@ def load_table(path: PathLike, **options: Unpack[ReadOptions]) -> LoadedTable:
             f"as in {option('separator', ';')}, or use --no-label (label=False)."
         )
     index = pd.RangeIndex(len(next(iter(values.values()))))
-    if plan.label is not None:
+    if stored and plan.label == part.label:
+        names = [None if name in part.unnamed else name for name in stored]
+        index = pd.MultiIndex.from_arrays([cells.to_pandas() for cells in stored.values()], names=names)
+    elif plan.label is not None:
         labels = columns[plan.label]
         labels = labels.fill_null("") if labels.dtype == pl.String else labels
         index = pd.Index(labels.to_pandas()).rename(None if plan.label in part.unnamed else plan.label)
-    return LoadedTable(
-        to_pandas(values, index), plan.label, plan.kinds, dataset.notes + plan.notes, plan.missing_codes
-    )
+    frame = to_pandas(values, index)
+    column_labels = {name: text for name, text in part.column_labels.items() if name in plan.kinds}
+    # What `analyze` needs, to take the frame as the commands take the file.
+    attrs = {
+        "labels": column_labels,
+        "weight": plan.weight,
+        "numeric": list(request.options.numeric),
+        "keep_totals": given.keep_totals,
+    }
+    frame.attrs = {key: value for key, value in attrs.items() if value}
+    notes = dataset.notes + plan.notes
+    return LoadedTable(frame, plan.label, plan.kinds, notes, plan.missing_codes, column_labels, plan.weight)
 
 
 def _within_limit(blocks: Iterator[Block]) -> Iterator[Block]:
@@ -149,7 +173,7 @@ def read_cells(path: PathLike, **options: Unpack[ReadOptions]) -> list[list[str]
     if others or form not in ("text", "workbook"):
         raise DataError(f"{path} is not one CSV file or workbook. Save the table as one.")
     if form == "text":
-        sample = sample_text(origin, given, whole=True)[0]
+        sample = sample_text(origin, given)
     else:
         from factoscope.tables.files.spreadsheets import read_sheet
 

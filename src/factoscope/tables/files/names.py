@@ -1,7 +1,9 @@
 """Column names as users type them in options."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
+from fnmatch import fnmatchcase
 from itertools import accumulate
 from typing import Any
 from unicodedata import normalize
@@ -13,10 +15,13 @@ from factoscope.messages import listed
 def match_columns(wanted: str | Iterable[Any], available: Iterable[Any], what: str = "column") -> list[Any]:
     """Find each wanted name among the available ones, whatever its letter case; refuse a near miss.
 
-    A text that is no name is tried as names joined by commas, which may themselves hold commas.
+    A text that is no name is tried as names joined by commas, which may themselves hold commas, then as a
+    range `first..last` or a pattern with `*`.
 
     >>> match_columns(["ENERGY", "tempo,size, cm"], ["energy", "tempo", "size, cm"])
     ['energy', 'tempo', 'size, cm']
+    >>> match_columns("a..c,Q*", ["a", "b", "c", "d", "q1", "q2"])
+    ['a', 'b', 'c', 'q1', 'q2']
     >>> match_columns(["enrgy"], ["energy", "tempo"])
     Traceback (most recent call last):
     factoscope.errors.DataError: There is no column named 'enrgy'. Did you mean 'energy'?
@@ -39,11 +44,25 @@ def match_columns(wanted: str | Iterable[Any], available: Iterable[Any], what: s
             names = find(text)
             if len(names) > 1:
                 raise DataError(f"{text!r} could be {listed(map(repr, names))}. Type its exact letter case.")
+            names = names or _expanded(text, exact, what)
             if not names and (text.strip() or not str(typed).strip()):
                 raise DataError(f"There is no {what} named {text.strip()!r}. {_advice(text, folded, what)}")
             found += names
             del pieces[: text.count(",") + 1]
     return list(dict.fromkeys(found))
+
+
+def _expanded(text: str, exact: dict[str, Any], what: str) -> list[Any]:
+    """The names in a range, in the table's order, or those that a pattern matches."""
+    names = list(exact.values())
+    if len(ends := re.split(r"(?<=\S)\s*\.\.\s*(?=[^.])", text, maxsplit=1)) == 2:
+        first, last = sorted(names.index(match_columns([end], names, what)[0]) for end in ends)
+        return names[first : last + 1]
+    if "*" not in text and "?" not in text:
+        return []
+    # Brackets are common in names, so only the wildcards are special.
+    pattern = _fold(text).replace("[", "[[]")
+    return [name for spelled, name in exact.items() if fnmatchcase(_fold(spelled), pattern)]
 
 
 def _fold(text: str) -> str:

@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass
 from typing import Self
+from unicodedata import normalize
 
+import numpy as np
 import polars as pl
 
 from factoscope.tables.files.read_options import Options
 
 SPREADSHEET_ERRORS = (
     *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#N/A N/A"),
+    *("#SPILL!", "#CALC!", "#FIELD!", "#BLOCKED!", "#CONNECT!", "#BUSY!", "#UNKNOWN!", "#PYTHON!"),
     *("#VALEUR!", "#NOM?", "#NOMBRE!", "#NUL!", "#NV", "#N/D"),
 )
 MISSING = (
@@ -20,7 +23,7 @@ MISSING = (
     "null",
     "<na>",
     "\\n",
-    ".",
+    *(".", "..", ":"),
     *map(str.lower, SPREADSHEET_ERRORS),
 )
 
@@ -31,6 +34,11 @@ _WITH_UNIT = (
     rf"^(?<sign>[-+(]?) ?(?:{_UNIT}) ?(?<after>[-+(]?[0-9.,].*)$"
     rf"|^(?<before>.*[0-9)]-?) ?(?:{_UNIT})(?<end>\)?)$"
 )
+# Eurostat's marks after a number or a gap: p for provisional, e for estimated, b for a break in the series…
+_FLAGS = r"(?: [bcdefnprsuz]{1,3}| ?\([bcdefnprsuz]{1,3}\))$"
+FLAGGED = rf"[0-9:]{_FLAGS}"
+FRACTION = r"^(?<sign>[-−]?)(?:(?<whole>[0-9]+)[ -])?(?<above>[0-9]+)/(?<below>[1-9][0-9]*)$"
+_VULGAR = {sign: " " + normalize("NFKC", sign).replace("⁄", "/") for sign in "¼½¾⅓⅔⅛⅜⅝⅞"}
 _WITHOUT_CENTS = ("Rp", "IDR", "FCFA", "JPY", "₫", "₩")
 _GROUPS = {".": ",", ",": "."}
 
@@ -91,7 +99,7 @@ def tidy(cells: pl.Series, plain_spaces: bool = True) -> pl.Series:
 
 def is_missing(cells: pl.Series) -> pl.Series:
     """Which tidy cells would be missing values among numbers."""
-    return cells.str.to_lowercase().is_in(MISSING).fill_null(True)
+    return (cells.str.to_lowercase().is_in(MISSING) | cells.str.contains(f"^:{_FLAGS}")).fill_null(True)
 
 
 def read_numbers(cells: pl.Series) -> Readings:
@@ -101,7 +109,7 @@ def read_numbers(cells: pl.Series) -> Readings:
     [-1234.5, -12.0, 1.234, None]
     """
     cell = pl.col("cell")
-    frame = cells.str.replace_many(_TYPOGRAPHY).to_frame("cell")
+    frame = cells.str.replace_many(_TYPOGRAPHY).str.replace(_FLAGS, "").to_frame("cell")
     frame = frame.with_columns(unit=cell.str.extract(_UNIT, 0).str.strip_suffix("."))
     if frame["cell"].str.contains(r"[.,] ?-").any():
         # The dash of 12,- stands for no cents. In 1.500.- the point already marks the thousands.
@@ -128,10 +136,42 @@ def grouping_signs(decimal: str) -> tuple[str, str]:
     return rf"[{decimal}][0-9]{{2}}0([^0-9]|$)", r"^[^0-9.,-]*[1-9][0-9]{0,2}[^0-9.,]*$"
 
 
-def lenient_numbers(cells: pl.Series, marks: Marks) -> pl.Series:
-    """The numbers of a column, and null for all else."""
-    if cells.dtype != pl.String:
-        return cells.fill_nan(None)
-    readings = read_numbers(tidy(cells))
-    votes = readings.votes()
-    return readings.with_mark(max(votes, key=votes.__getitem__, default=marks.decimal))
+def read_fractions(cells: pl.Series) -> pl.DataFrame:
+    """The `above`, `below` and `value` of each tidy cell that is a fraction, and null for the others.
+
+    >>> read_fractions(pl.Series(["1 3/16", "-½", "2"]))["value"].to_list()
+    [1.1875, -0.5, None]
+    """
+    spelled = cells.str.replace_many(_VULGAR).str.replace(r"^([-−]?) | ( )", "${1}${2}")
+    whole, above, below = (pl.col(name).cast(pl.Float64) for name in ("whole", "above", "below"))
+    sign = 1 - 2 * (pl.col("sign") != "").cast(pl.Float64)
+    pieces = spelled.str.extract_groups(FRACTION).struct.unnest()
+    return pieces.select(above, below, value=sign * (whole.fill_null(0) + above / below))
+
+
+def are_fractions(distinct: pl.Series) -> bool:
+    """Whether cells are proper fractions in lowest terms, which marks, dates and ratios do not all manage."""
+    above, below, _ = read_fractions(distinct).drop_nulls().to_numpy().T
+    reduced = np.gcd(above.clip(max=1e15).astype(int), below.clip(max=1e15).astype(int)) == 1
+    return len(above) > 1 and bool((reduced & (above < below)).all())
+
+
+def lenient_numbers(frame: pl.DataFrame, marks: Marks) -> np.ndarray:
+    """The numbers of a block, each column by the mark that most of its cells need, and NaN for all else."""
+    is_text = np.array([dtype == pl.String for dtype in frame.dtypes])
+    values = np.empty(frame.shape)
+    if not is_text.all():
+        values[:, ~is_text] = frame.select(pl.exclude(pl.String)).to_numpy()
+    if is_text.any():
+        distinct, which = factorize(pl.concat(frame.select(pl.col(pl.String)).get_columns()))
+        readings, shape = read_numbers(tidy(distinct)), (int(is_text.sum()), frame.height)
+        point, comma = (read.to_numpy()[which].reshape(shape).T for read in (readings.point, readings.comma))
+        lead = np.isnan(point).sum(axis=0) - np.isnan(comma).sum(axis=0)
+        values[:, is_text] = np.where((lead > 0) | ((lead == 0) & (marks.decimal == ",")), comma, point)
+    return np.where(np.abs(values) < 1e150, values, np.nan)
+
+
+def factorize(cells: pl.Series) -> tuple[pl.Series, np.ndarray]:
+    """The distinct cells, and each cell's position among them: reading a spelling once is enough."""
+    encoded = cells.fill_null("").rechunk().to_arrow().dictionary_encode()
+    return pl.Series(encoded.dictionary), encoded.indices.to_numpy()

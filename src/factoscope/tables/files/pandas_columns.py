@@ -1,5 +1,6 @@
 """Between the reader's columns and pandas."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -19,13 +20,24 @@ def to_pandas(columns: dict[str, pl.Series], index: pd.Index) -> pd.DataFrame:
     """Move the columns into a frame, emptying `columns` so that the numbers are never held twice."""
     names = list(columns)
     groups: dict[pl.DataType, list[int]] = {}
-    blocks = []
+    blocks, texts = [], []
     for position, (name, cells) in enumerate(columns.items()):
         if cells.dtype.is_float() or cells.dtype.is_integer():
             dtype = pl.Float64() if cells.dtype.is_integer() and cells.has_nulls() else cells.dtype
             groups.setdefault(dtype, []).append(position)
+        elif cells.dtype == pl.String:
+            texts.append(position)
         else:
             blocks.append((_to_array(columns[name]), np.array([position])))
+    if texts:
+        # One conversion, cut into columns, costs far less than one for each.
+        stacked = pl.concat([columns.pop(names[position]) for position in texts]).to_pandas()
+        cells_of = stacked.to_numpy(copy=True)[np.newaxis] if stacked.dtype == object else stacked.array
+        for rank, position in enumerate(texts):
+            rows = slice(rank * len(index), (rank + 1) * len(index))
+            blocks.append(
+                (cells_of[:, rows] if stacked.dtype == object else cells_of[rows], np.array([position]))
+            )
     # One array for each dtype, which an analysis can then use without a copy.
     for dtype, positions in groups.items():
         values = np.empty((len(positions), len(index)), pl.Series(dtype=dtype).to_numpy().dtype)
@@ -53,10 +65,17 @@ def column_kinds(frame: pd.DataFrame) -> dict[Any, Kind]:
     if frame.columns.has_duplicates:
         name = frame.columns[frame.columns.duplicated()][0]
         raise DataError(f"The column name {name!r} stands more than once. Give each column its own name.")
-    return {name: _kind(column, position == 0) for position, (name, column) in enumerate(frame.items())}
+    return {
+        name: _kind(column, position == 0, frame) for position, (name, column) in enumerate(frame.items())
+    }
 
 
-def _kind(column: pd.Series, first: bool) -> Kind:
+def _numeric_columns(frame: pd.DataFrame) -> Iterator[pl.Series]:
+    for _, column in frame.head(2000).select_dtypes("number", exclude="timedelta").items():
+        yield pl.Series(column.to_numpy(float, na_value=np.nan))
+
+
+def _kind(column: pd.Series, first: bool, frame: pd.DataFrame) -> Kind:
     if column.isna().to_numpy().all():
         return "empty"
     content = pd.api.types.infer_dtype(column)
@@ -67,7 +86,8 @@ def _kind(column: pd.Series, first: bool) -> Kind:
     name = str(column.name)
     if content in ("integer", "floating", "mixed-integer-float", "decimal"):
         numbers = pl.Series(name, column.to_numpy(float, na_value=np.nan))
-        return "identifier" if is_named_identifier(numbers, first) or is_counter(numbers, first) else "number"
+        counts = is_named_identifier(numbers, first) or is_counter(numbers, first, _numeric_columns(frame))
+        return "identifier" if counts else "number"
 
     cells = tidy(pl.Series(name, column.astype("str")))
     kind = find_rule(cells, lambda row: f"row {column.index[row]}", Marks(), Options(), first).kind

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from factoscope.errors import DataError
-from factoscope.tables.files.arrow import index_columns, to_polars
+from factoscope.tables.files.arrow import index_columns, stored_range, to_polars
 from factoscope.tables.files.byte_streams import Origin
 from factoscope.tables.files.numerals import Marks
 from factoscope.tables.files.parts import Block, Part, block_rows
@@ -25,29 +25,49 @@ def open_parquet(origin: Origin, options: Options) -> Part:
         arrow = file.schema_arrow
         if len(set(arrow.names)) < len(arrow.names):
             raise DataError(f"{origin.name} has two columns of the same name. Give each column its own.")
-        schema = dict(pl.DataFrame(arrow.empty_table()).schema)
-        runs = _runs(file.metadata)
-    index = index_columns(arrow)
-    unnamed = frozenset(name for name in index if name.startswith("__index_level_"))
+        schema = dict(to_polars(arrow.empty_table()).schema)
+        runs, n_rows = _runs(file.metadata), file.metadata.num_rows
+    stored = arrow.pandas_metadata or {}
+    levels = index_columns(arrow)
+    label = ", ".join(levels) or None
+    counter = stored_range(arrow, n_rows)
+    if counter is not None:
+        label = "__index_level_0__" if counter.name is None or counter.name in schema else str(counter.name)
+    if label is not None and label not in schema:
+        schema = {label: pl.String() if levels else pl.Int64()} | schema
 
     def read(groups: range, first: int, columns: list[str], verbatim: Collection[str]) -> Iterator[Block]:
-        start = first
+        start, wanted = first, {*columns, *(levels if label in columns else ())}
+        names = [name for name in arrow.names if name in wanted] or arrow.names[:1]
         with _opened(origin) as file:
-            for batch in file.iter_batches(block_rows(len(columns)), list(groups), columns):
-                yield Block(to_polars(batch), np.arange(start, start + len(batch)), origin.name)
+            for batch in file.iter_batches(block_rows(len(columns)), list(groups), names):
+                frame, lines = to_polars(batch), np.arange(start, start + len(batch))
+                if counter is not None:
+                    frame = frame.with_columns(pl.Series(label, counter[start - 1 : lines[-1]].to_numpy()))
+                elif len(levels) > 1 and label in columns:
+                    texts = (pl.col(name).cast(pl.String).fill_null("") for name in levels)
+                    frame = frame.with_columns(pl.concat_str(texts, separator=", ").alias(label))
+                yield Block(frame, lines, origin.name)
                 start += len(batch)
         if start == first:
             yield Block(pl.DataFrame(schema=schema), np.arange(0), origin.name)
 
+    # Parquet keeps dictionaries of text only, so only pandas's own account tells of the others.
+    coded = {
+        column["field_name"] for column in stored.get("columns", ()) if column["pandas_type"] == "categorical"
+    }
+    several = tuple(levels) if len(levels) > 1 else ()
     return Part(
         origin.name,
         schema,
         [partial(read, *run) for run in runs],
         Marks.given(options) or Marks(),
-        [],
-        next(iter(index), None),
-        unnamed,
+        label=label,
+        unnamed=frozenset(name for name in schema if name.startswith("__index_level_")),
         typed=True,
+        on_request=frozenset(several),
+        categorical=frozenset(name for name in coded - {*levels} if schema.get(name, pl.Null()).is_numeric()),
+        index_levels=several,
     )
 
 
@@ -65,7 +85,8 @@ def _runs(metadata: pq.FileMetaData) -> list[tuple[range, int]]:
 
 @contextmanager
 def _opened(origin: Origin) -> Iterator[pq.ParquetFile]:
-    content = origin.content if isinstance(origin.content, Path) else pa.BufferReader(origin.content)
+    on_disk = isinstance(origin.content, Path) and origin.member is None
+    content = origin.content if on_disk else pa.BufferReader(origin.start(-1))
     try:
         # Pages are read as they are needed, so that memory does not follow the size of the row groups.
         with pq.ParquetFile(

@@ -56,6 +56,11 @@ class Part:
     unnamed: frozenset[str] = frozenset()
     integers: frozenset[str] = frozenset()
     typed: bool = False
+    on_request: frozenset[str] = frozenset()  # columns that are read only if an option names them
+    categorical: frozenset[str] = frozenset()  # numbers that the file calls categories
+    index_levels: tuple[str, ...] = ()  # the columns that `label` joins
+    column_labels: dict[str, str] = field(default_factory=dict)
+    weight: str | None = None
 
     def read(self, columns: list[str], verbatim: Collection[str]) -> Iterator[Block]:
         """One block or more with at least these columns; the cells of `verbatim` stay as they were typed."""

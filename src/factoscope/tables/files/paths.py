@@ -1,14 +1,18 @@
 """From a path, a folder or a pattern to its files, and the format of each."""
 
-import glob
 import os
 import re
+from collections.abc import Iterable
+from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Literal
 
 from factoscope.errors import DataError
+from factoscope.messages import listed
 from factoscope.tables.files.byte_streams import Origin
+from factoscope.tables.files.names import match_columns
+from factoscope.tables.files.read_options import option
 
 PathLike = str | os.PathLike[str]
 Format = Literal["text", "workbook", "parquet", "labelled"]
@@ -20,6 +24,9 @@ _SIGNATURES: dict[Format, bytes] = {
 }
 _PARQUET = (".parquet", ".pq", ".parq")
 _TEXT = (".csv", ".tsv", ".gz")
+_OTHERS = (".xlsx", ".xls", ".ods", ".sav", ".dta")
+# These keep the files of earlier versions beside the current ones.
+_VERSIONED = {"_delta_log": "Delta", ".hoodie": "Hudi", "metadata/*.metadata.json": "Iceberg"}
 
 
 def find_origins(path: PathLike) -> list[Origin]:
@@ -35,18 +42,57 @@ def find_origins(path: PathLike) -> list[Origin]:
             # A pipe can be read only once.
             return [Origin(str(path), place.absolute() if place.is_file() else place.read_bytes())]
         else:
-            matches = map(Path, glob.glob(str(place), recursive=True))  # noqa: PTH207 (the pattern may be absolute)
+            root = existing_start(place)
+            matches = root.glob(str(place.relative_to(root)))
+            matches = (match for match in matches if not _is_hidden(match.relative_to(root), "."))
             files = list(
                 {file for match in matches for file in (_tables_in(match) if match.is_dir() else [match])}
             )
-    except OSError as error:
+    except (OSError, ValueError) as error:
         raise Origin(str(path), place).unreadable(error) from error
     if not files:
         raise DataError(_nothing_at(place))
+    _refuse_versioned({folder for file in files for folder in file.absolute().parents})
     return [
         Origin(str(file), file.absolute())
         for file in sorted(files, key=lambda file: natural_order(str(file)))
     ]
+
+
+def existing_start(place: Path) -> Path:
+    """The folder that a pattern starts from. Its name may hold brackets, which are then no pattern."""
+    return next(folder for folder in (place, *place.parents) if folder.is_dir())
+
+
+def _refuse_versioned(folders: Iterable[Path]) -> None:
+    for folder in folders:
+        for marker, name in _VERSIONED.items():
+            if any(folder.glob(marker)):
+                raise DataError(
+                    f"{folder} is a table in the {name} format, whose files also hold rows that were since "
+                    "replaced or deleted. Export its current version to plain Parquet, and give that."
+                )
+
+
+def unzipped(origin: Origin, wanted: str | int | None) -> Origin:
+    """The table in a zip archive, which `wanted` chooses among several. Any other file stays as it is."""
+    if not origin.start(4).startswith(b"PK\x03\x04"):
+        return origin
+    members = origin.members()
+    if {"[Content_Types].xml", "mimetype"}.intersection(members):
+        return origin
+    files = [Path(name) for name in members if not name.endswith("/") and not _is_hidden(Path(name))]
+    tables = _first_group(files, (*_PARQUET, ".csv", ".tsv", *_OTHERS), (".txt", ".dat", ".data"))
+    names = [file.as_posix() for file in tables]
+    if not names:
+        raise DataError(f"The archive {origin.name} holds no table, only {listed(members) or 'nothing'}.")
+    if len(names) > 1 and wanted is None:
+        raise DataError(
+            f"The archive {origin.name} holds several tables: {listed(names)}. Choose one, as in "
+            f"{option('sheet', names[0])}."
+        )
+    member = names[0] if len(names) == 1 else match_columns([wanted], names, "file")[0]
+    return replace(origin, member=member)
 
 
 def natural_order(text: str) -> list[str | float]:
@@ -59,14 +105,17 @@ def natural_order(text: str) -> list[str | float]:
 def _tables_in(folder: Path) -> list[Path]:
     """The Parquet files of a folder, or else its delimited ones, without writers' hidden and marker files."""
     files = [
-        file
-        for file in folder.rglob("*")
-        if file.is_file() and not any(piece[0] in "._" for piece in file.relative_to(folder).parts)
+        file for file in folder.rglob("*") if file.is_file() and not _is_hidden(file.relative_to(folder))
     ]
-    groups = (
-        [file for file in files if file.suffix.lower() in suffixes]
-        for suffixes in (_PARQUET, _TEXT, (".txt",))
-    )
+    return _first_group(files, _PARQUET, _TEXT, (".txt",))
+
+
+def _is_hidden(path: Path, signs: str = "._") -> bool:
+    return any(piece[0] in signs for piece in path.parts)
+
+
+def _first_group(files: list[Path], *suffixes: tuple[str, ...]) -> list[Path]:
+    groups = ([file for file in files if file.suffix.lower() in group] for group in suffixes)
     return next(filter(None, groups), [])
 
 

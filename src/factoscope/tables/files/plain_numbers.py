@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from factoscope.tables.files.header import Header
-from factoscope.tables.files.numerals import MISSING, Marks, grouping_signs
+from factoscope.tables.files.numerals import MISSING, Marks, factorize, grouping_signs
 
 
 @dataclass(frozen=True)
@@ -24,10 +24,10 @@ def find_plain(header: Header, marks: Marks, separator: str | None = None) -> Pl
     """The columns that start with bare numbers. Leading zeros and sixteen digits are signs of a code."""
     body, names = header.body, np.array(header.names, dtype=object)
     decimal = marks.decimal or "."
-    cells = pl.Series(body.text.ravel().tolist(), dtype=pl.String)
+    distinct, which = factorize(pl.Series(body.text.ravel().tolist(), dtype=pl.String))
 
     def matches(pattern: str) -> np.ndarray:
-        return cells.str.contains(pattern).to_numpy().reshape(body.text.shape)
+        return distinct.str.contains(pattern).to_numpy()[which].reshape(body.text.shape)
 
     whole = matches(r"^[-+]?(0|[1-9][0-9]{0,14})$")
     bare = whole | matches(rf"^[-+]?[0-9]*([{decimal}][0-9]+([eE][-+]?[0-9]+)?|[0-9][eE][-+]?[0-9]+)$")

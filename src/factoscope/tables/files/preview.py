@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from factoscope.tables.files.numerals import is_missing, read_numbers, tidy
+from factoscope.tables.files.numerals import factorize, is_missing, read_numbers, tidy
 
 MOST_ROWS = 1000
 FEWEST_ROWS = 12
@@ -29,11 +29,12 @@ class Sample:
     def of(cls, rows: list[list[str]], lines: list[int]) -> Self:
         shape = len(rows), max(map(len, rows), default=0)
         padded = [cell for row in rows for cell in row + [""] * (shape[1] - len(row))]
-        cells = tidy(pl.Series(padded, dtype=pl.String))
+        distinct, which = factorize(pl.Series(padded, dtype=pl.String))
+        cells = tidy(distinct)
         readings = read_numbers(cells)
         by_cell = cells.fill_null(""), cells.is_not_null(), is_missing(cells), readings.point, readings.comma
         lengths = np.array([len(row) for row in rows])
-        return cls(np.array(lines), lengths, *(series.to_numpy().reshape(shape) for series in by_cell))
+        return cls(np.array(lines), lengths, *(series.to_numpy()[which].reshape(shape) for series in by_cell))
 
     def __getitem__(self, rows: slice | np.ndarray) -> Self:
         return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))

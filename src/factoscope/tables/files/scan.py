@@ -31,6 +31,8 @@ class Scan:
     label : the column that names the rows, or None
     kinds : what each other column holds
     missing_codes : by column, a value of the first rows that looks like a code for a gap
+    column_labels : by column, the wording of its question or its variable label
+    weight : the column by which an SPSS file weights its rows, or None
     head : the first rows, label included, with the dtypes of every block
     files : the paths that are read
     n_bytes : their size
@@ -55,6 +57,8 @@ class Scan:
         self.label: str | None = self._plan.label
         self.kinds: dict[str, Kind] = self._plan.kinds
         self.missing_codes = self._plan.missing_codes
+        self.column_labels = {name: text for name, text in part.column_labels.items() if name in self.kinds}
+        self.weight = self._plan.weight
         self.files, self.n_bytes = dataset.files, dataset.n_bytes
         self.head = self._convert((start[name].head(HEAD_ROWS) for name in self._dtypes), locate)
 

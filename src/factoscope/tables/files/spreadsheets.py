@@ -1,75 +1,33 @@
 """Excel and OpenDocument workbooks."""
 
-import io
-import re
 import zipfile
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+import zlib
+from xml.etree import ElementTree
 
 import fastexcel
-import numpy as np
 import polars as pl
 
 from factoscope.errors import DataError
-from factoscope.messages import Message, listed, say
-from factoscope.tables.files.byte_streams import Origin
-from factoscope.tables.files.header import find_header
+from factoscope.messages import listed, say
+from factoscope.tables.files.byte_streams import MOST_UNPACKED_BYTES, Origin
+from factoscope.tables.files.grids import Grid
 from factoscope.tables.files.names import match_columns
 from factoscope.tables.files.numerals import Marks, read_numbers, tidy
-from factoscope.tables.files.parts import Block, Part
-from factoscope.tables.files.plain_numbers import cast_plain, find_plain, text_schema
-from factoscope.tables.files.preview import FEWEST_ROWS, MOST_CELLS, MOST_ROWS, Sample
 from factoscope.tables.files.read_options import Options, option
-from factoscope.tables.files.trimming import Trimmer
+from factoscope.tables.files.xlsx_markup import Markup, inspect_workbook
 
-MOST_UNPACKED_BYTES = 2 << 30
-MOST_SHEET_CELLS = 200_000_000
-
-
-@dataclass(frozen=True)
-class Sheet:
-    """Every cell as text, from row `first_row` on."""
-
-    source: str
-    cells: pl.DataFrame
-    first_row: int
-    marks: Marks
-    notes: list[Message]
-
-    def sample(self, n_rows: int) -> Sample:
-        rows = [list(row) for row in self.cells.head(n_rows).fill_null("").iter_rows()]
-        return Sample.of(rows, list(range(self.first_row, self.first_row + len(rows))))
+# A duration comes as a moment just after the start of Excel's calendar, or from ODS in ISO's notation.
+_DURATION = r"^((1899-12-3|1900-0[12]-\d)\d \d\d:|PT\d)"
 
 
-def open_workbook(origin: Origin, options: Options) -> Part:
-    sheet = read_sheet(origin, options)
-    n_rows = np.clip(MOST_CELLS // max(sheet.cells.width, 1), FEWEST_ROWS, MOST_ROWS)
-    header = find_header(sheet.sample(int(n_rows)), options, sheet.source, "row")
-    plain = find_plain(header, sheet.marks)
-    body = sheet.cells[header.first_line - sheet.first_row :]
-    body.columns = header.names
-    lines = np.arange(header.first_line, header.first_line + body.height)
-    notes = sheet.notes + header.notes
-
-    def read(columns: list[str], verbatim: Collection[str]) -> Iterator[Block]:
-        frame = cast_plain(body, replace(plain, names=plain.names.difference(verbatim)))
-        block = Block(frame, lines, sheet.source, last=True)
-        return Trimmer(lambda: iter([block]), sheet.marks, options.keep_totals, notes).blocks()
-
-    schema = text_schema(header.names, plain.names)
-    return Part(
-        sheet.source, schema, [read], sheet.marks, notes, header.label, header.unnamed, plain.integers
-    )
-
-
-def read_sheet(origin: Origin, options: Options) -> Sheet:
-    content = origin.start(MOST_UNPACKED_BYTES)
+def read_sheet(origin: Origin, options: Options) -> Grid:
     try:
-        _refuse_oversized(content, origin)
+        content, markups = inspect_workbook(origin.start(MOST_UNPACKED_BYTES), origin.name)
         book = fastexcel.read_excel(content)
         name, text = _choose_sheet(book, options.sheet)
+        text, timed = _with_seconds(book, name, text)
         cells, marks = _with_exact_numbers(book, name, text, options)
-    except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, ElementTree.ParseError) as error:
         raise origin.unreadable(error) from error
     notes = []
     if options.sheet is None and (others := [other for other in book.sheet_names if other != name]):
@@ -80,26 +38,34 @@ def read_sheet(origin: Origin, options: Options) -> Sheet:
             option=option("sheet", others[0]),
         )
         notes.append(note)
+    if timed:
+        notes.append(say("Durations and times of day are read as numbers of seconds."))
+    source, markup = f"{origin.name} (sheet {name!r})", markups.get(name, Markup({}, []))
+    if markup.hidden_rows:
+        note = say(
+            "Rows that are hidden or filtered out in the sheet were read with the others: {rows}.",
+            rows=listed(markup.hidden_rows),
+        )
+        notes.append(note)
+    faults = {
+        position: f"Cell {cell} of {source} holds a formula whose value was never computed. Open the "
+        "workbook in Excel or LibreOffice, recalculate it and save it."
+        for position, cell in markup.uncomputed.items()
+    }
     skipped = options.skip_rows or 0
-    return Sheet(f"{origin.name} (sheet {name!r})", cells[skipped:], skipped + 1, marks, notes)
+    return Grid(source, cells[skipped:], skipped + 1, marks, notes, faults=faults)
 
 
-def _refuse_oversized(content: bytes, origin: Origin) -> None:
-    if not content.startswith(b"PK"):
-        return
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
-            limit = f"{MOST_UNPACKED_BYTES / 2**30:g} GB"
-            raise DataError(f"{origin.name} unpacks to more than {limit}. Save the table as CSV or Parquet.")
-        for name in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, archive.namelist()):
-            with archive.open(name) as member:
-                corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', member.read(4096))
-            width = sum((letter - 64) * 26**k for k, letter in enumerate(corner[1][::-1])) if corner else 0
-            if corner and width * int(corner[2]) > MOST_SHEET_CELLS:
-                raise DataError(
-                    f"A sheet of {origin.name} reaches cell {corner[1].decode()}{int(corner[2])}, beyond the "
-                    f"limit of {MOST_SHEET_CELLS:,} cells. Delete what lies far from the table."
-                )
+def _with_seconds(book: fastexcel.ExcelReader, name: str, text: pl.DataFrame) -> tuple[pl.DataFrame, bool]:
+    """Write durations as seconds, and tell whether there were any."""
+    if text.is_empty() or not pl.concat(text.get_columns()).str.contains(_DURATION).any():
+        return text, False
+    seconds = [
+        (spans.dt.total_milliseconds() / 1000).cast(pl.String).fill_null(cells).alias(cells.name)
+        for cells, spans in zip(text, _load(book, name, "duration"), strict=True)
+        if cells.str.contains(_DURATION).any() and not cells.str.contains(r"^(19[1-9]|2\d\d)\d-\d\d-").any()
+    ]
+    return text.with_columns(seconds), bool(seconds)
 
 
 def _load(book: fastexcel.ExcelReader, name: str, dtype: "fastexcel.DType") -> pl.DataFrame:

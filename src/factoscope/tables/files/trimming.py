@@ -8,9 +8,9 @@ from itertools import takewhile
 import numpy as np
 import polars as pl
 
-from factoscope.core.totals import TOTAL, last_digit
+from factoscope.core.totals import MOST_SEARCHED_ROWS, TOTAL, last_digit, names_total, total_rows
 from factoscope.errors import DataError
-from factoscope.messages import Message, say
+from factoscope.messages import Message, listed, say
 from factoscope.tables.files.numerals import Marks, lenient_numbers
 from factoscope.tables.files.parts import Block, add_note, quoted
 from factoscope.tables.files.read_options import option
@@ -57,6 +57,9 @@ class Trimmer:
         return block.rows(0, end)
 
     def _without_totals(self, block: Block, first: bool) -> Block:
+        sums = self._sums(block) if first and block.last else block.lines[:0]
+        # Rows of statistics below a lone total are known by it, so that one goes last.
+        block = self._without_lines(block, sums) if len(sums) > 1 else block
         height = block.frame.height
         start, stop = 0, height
         if block.last:
@@ -64,17 +67,42 @@ class Trimmer:
             stop = next((run[0] for run in runs if self._are_totals(block, run, whole=first)), height)
         if first and stop == height and _summary_word(block.frame, 0):
             start = int(self._are_totals(block, range(1), whole=block.last))
-        for row in (*range(start), *range(stop, height)):
-            note = say(
-                "The row of totals on line {line} was passed over; {option} keeps it.",
-                line=str(block.lines[row]),
-                option=option("keep_totals", True),
-            )
-            add_note(self.notes, note)
-        block = block.rows(start, stop)
+        for line in [*block.lines[:start], *block.lines[stop:]]:
+            block = self._without_lines(block, np.array([line]))
+        block = self._without_lines(block, sums)
         if first and block.last:
             self._note_kept_totals(block)
         return block
+
+    def _sums(self, block: Block) -> np.ndarray:
+        """The lines that add up others, under any name."""
+        if block.frame.height > MOST_SEARCHED_ROWS:
+            return block.lines[:0]
+        labels = [cells for cells in block.frame[:, :3] if cells.dtype == pl.String]
+        named = np.zeros(block.frame.height, bool)
+        for cells in labels:
+            named |= cells.is_in(list(filter(names_total, cells.unique()))).fill_null(False).to_numpy()
+        return block.lines[total_rows(self._numbers(block.frame[:, :200]), named)]
+
+    def _without_lines(self, block: Block, lines: np.ndarray) -> Block:
+        kept = ~np.isin(block.lines, lines)
+        if kept.all():
+            return block
+        keep = option("keep_totals", True)
+        if len(lines) == 1:
+            note = say(
+                "The row of totals on line {line} was passed over; {option} keeps it.",
+                line=str(lines[0]),
+                option=keep,
+            )
+        else:
+            note = say(
+                "The rows of totals on lines {lines} were passed over; {option} keeps them.",
+                lines=listed(lines),
+                option=keep,
+            )
+        add_note(self.notes, note)
+        return replace(block, frame=block.frame.filter(kept), lines=block.lines[kept])
 
     def _note_kept_totals(self, block: Block) -> None:
         cells = block.frame.to_series()
@@ -141,13 +169,7 @@ class Trimmer:
         return False
 
     def _numbers(self, frame: pl.DataFrame) -> np.ndarray:
-        texts = [
-            lenient_numbers(cells, self.marks).alias(cells.name)
-            for cells in frame
-            if cells.dtype == pl.String
-        ]
-        values = frame.with_columns(texts).to_numpy()
-        return np.where(np.abs(values) < 1e150, values, np.nan)
+        return lenient_numbers(frame, self.marks)
 
     def _other_rows(self, block: Block, rows: range, whole: bool) -> Figures:
         blocks = [block] if whole else map(self._table_rows, self.read())
@@ -209,19 +231,26 @@ def is_remark(text: str) -> bool:
 def _remarks_start(block: Block) -> int:
     """The first of the last rows that hold only a remark: a source, a footnote, a date of export."""
     frame, height = block.frame, block.frame.height
-    end = height
+    end, usual, all_remarks = height, len(_cells(frame.row(0))) if height else 0, True
     for row in range(height - 1, max(0, height - _MOST_END_ROWS), -1):
         cells = frame.row(row)
         filled = _cells(cells)
         text = filled[0]
-        if len(filled) > 2 or not isinstance(text, str) or not re.search(r"[^\W\d]|[`*=]|--", text):
+        if (
+            len(filled) > max(2, usual // 2)
+            or not isinstance(text, str)
+            or not re.search(r"[^\W\d]|[`*=]|--", text)
+        ):
             break
         column = frame.to_series(cells.index(text))
         if (column == text).sum() > 1 or any(frame.to_series(j).count() for j in range(cells.index(text))):
             break
         apart = block.lines[row] > block.lines[row - 1] + 1
-        if len(filled) < len(_cells(frame.row(0))) and (apart or is_remark(text)):
+        # Below an empty row, notes may hold numbers too.
+        if len(filled) < usual and (apart or (all_remarks and len(filled) <= 2 and is_remark(text))):
             end = row
-        elif len(filled) > 1:
+        elif len(filled) > 1 and len(filled) >= usual:
             break
+        elif len(filled) > 1:
+            all_remarks = False
     return end
