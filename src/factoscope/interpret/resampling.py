@@ -51,7 +51,8 @@ def redrawn_counts(prepared: Prepared, generator: np.random.Generator) -> Iterat
     rows, is_active = cells.row[drawn], cells.col[drawn] < len(prepared.layout.numeric)
     counts = cells.data[drawn] * weights[rows]
     while True:
-        again, values = generator.standard_gamma(counts) + 1e-9 * counts, cells.data.copy()
+        # Rounded, since NumPy draws in another way on each side of 1.
+        again, values = generator.standard_gamma(counts.round(9)) + 1e-9 * counts, cells.data.copy()
         totals = np.bincount(rows, again * is_active, table.n_rows).astype(float)
         values[drawn] = again / totals[rows]
         shares = sparse.csr_array((values, cells.coords), shape=cells.shape)
