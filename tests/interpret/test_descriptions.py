@@ -59,7 +59,7 @@ def test_blocks_weights_and_containers_agree(penguins, by, monkeypatch):
     # The file is sorted by species, so each block sees other groups and levels.
     blocks = [open_frame(penguins[start : start + 100]) for start in range(0, len(penguins), 100)]
     source = Input(blocks[0], read=lambda _: Streamed(lambda: blocks))
-    monkeypatch.setattr("factoscope.interpret.groups.open_source", lambda *_: source)
+    monkeypatch.setattr("factoscope.interpret.group_description.open_source", lambda *_: source)
     assert_frame_equal(fs.describe_groups(None, by, alpha=1), expected)
 
 

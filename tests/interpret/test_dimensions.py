@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 from sklearn.base import clone
 
 import factoscope as fs
-from factoscope.core import dimensions, noise
+from factoscope.core import noise, retention_rules
 from factoscope.core.parallel_analysis import null_eigenvalues
 
 
@@ -31,10 +31,10 @@ def test_the_published_spotify_rules(tracks):
 
 def test_rules_on_a_scree_worked_by_hand():
     # The stick's pieces are 4.57, 2.57, 1.57, 0.9 and 0.4.
-    scree = dimensions.Scree(np.array([5, 2.6, 1.5, 0.5, 0.4]), 10, 5, 5)
-    found = {name: rule(scree) for name, rule in dimensions.RULES.items()}
+    scree = retention_rules.Scree(np.array([5, 2.6, 1.5, 0.5, 0.4]), 10, 5, 5)
+    found = {name: rule(scree) for name, rule in retention_rules.RULES.items()}
     assert found == {"kaiser": 2, "jolliffe": 3, "elbow": 1, "broken_stick": 2, "parallel": None, "map": None}
-    assert [dimensions.for_share(scree, share) for share in (0.5, 0.76, 0.77, 1)] == [1, 2, 3, 5]
+    assert [retention_rules.for_share(scree, share) for share in (0.5, 0.76, 0.77, 1)] == [1, 2, 3, 5]
 
 
 def test_every_rule_for_factors_finds_the_three_scales_of_the_questionnaire(examples):

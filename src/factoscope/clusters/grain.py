@@ -9,7 +9,7 @@ import pandas as pd
 from factoscope.core.numbers import ALL, Numbers, dense
 from factoscope.core.types import Floats, Integers
 from factoscope.interpret.checks import is_factor_model
-from factoscope.methods.components import analyses_counts
+from factoscope.model.axis_count import analyses_counts
 from factoscope.tables.frames import Kind
 from factoscope.tables.sources import open_source
 

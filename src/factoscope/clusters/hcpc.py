@@ -9,12 +9,18 @@ from sklearn.base import ClusterMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
 from factoscope.clusters import kmeans
+from factoscope.clusters.cluster_account import summarise_clusters
+from factoscope.clusters.cluster_description import (
+    Located,
+    coordinates_of,
+    describe_clusters,
+    fitted_weights,
+    locate,
+)
+from factoscope.clusters.cluster_results import ClusterResults, cluster_names
 from factoscope.clusters.grain import Grain
 from factoscope.clusters.jaccard import mean_jaccard
 from factoscope.clusters.partition import MOST_EXACT_ROWS, Partition, Recipe, partition
-from factoscope.clusters.results import ClusterResults, cluster_names
-from factoscope.clusters.rows import Located, coordinates_of, describe_clusters, fitted_weights, locate
-from factoscope.clusters.summaries import summarise_clusters
 from factoscope.clusters.verdict import Verdict, judge
 from factoscope.core.row_count import RowCount, WeightKindOption
 from factoscope.core.types import Floats, Integers

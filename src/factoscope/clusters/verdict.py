@@ -6,9 +6,9 @@ from typing import Any, Literal
 import numpy as np
 
 from factoscope.clusters.partition import Partition
-from factoscope.interpret.dimensions import choose_dimensions
+from factoscope.interpret.dimension_choice import choose_dimensions
 from factoscope.messages import listed, say
-from factoscope.methods.components import analyses_counts
+from factoscope.model.axis_count import analyses_counts
 
 Structure = Literal["separate", "continuum", "none"]
 

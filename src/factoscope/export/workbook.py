@@ -12,7 +12,7 @@ import pandas as pd
 
 from factoscope.errors import DataError
 from factoscope.export.cells import flat_table, write_csv
-from factoscope.export.results import result_tables
+from factoscope.export.result_tables import result_tables
 from factoscope.output import OutputFolder, PathLike, is_workbook, replacing
 
 if TYPE_CHECKING:

@@ -6,9 +6,9 @@ from functools import cached_property, lru_cache
 import numpy as np
 import pandas as pd
 
-from factoscope.core.dimensions import DRAWS, RULES, WIDEST_MAP, Scree
 from factoscope.core.noise import UnrelatedVariables
 from factoscope.core.parallel_analysis import count_above, null_eigenvalues, reduced_matrix
+from factoscope.core.retention_rules import DRAWS, RULES, WIDEST_MAP, Scree
 from factoscope.core.threads import single_threaded_blas
 from factoscope.core.types import Floats
 from factoscope.factors import criteria

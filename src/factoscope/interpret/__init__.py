@@ -1,11 +1,11 @@
 """Reading the axes: how many to keep, what they mean, which rows stand out, and how stable it all is."""
 
-from factoscope.interpret.axes import describe_axes
-from factoscope.interpret.dimensions import DimensionChoice, choose_dimensions
-from factoscope.interpret.distances import Outliers, outliers
-from factoscope.interpret.groups import describe_groups
-from factoscope.interpret.regions import Regions
-from factoscope.interpret.stability import Stability, bootstrap
+from factoscope.interpret.axis_description import describe_axes
+from factoscope.interpret.bootstrap_intervals import Stability, bootstrap
+from factoscope.interpret.confidence_regions import Regions
+from factoscope.interpret.dimension_choice import DimensionChoice, choose_dimensions
+from factoscope.interpret.group_description import describe_groups
+from factoscope.interpret.outlier_detection import Outliers, outliers
 
 __all__ = [
     "DimensionChoice",

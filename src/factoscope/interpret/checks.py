@@ -5,7 +5,7 @@ from typing import Any
 
 from factoscope.errors import DataError
 from factoscope.factors import FactorAnalysis
-from factoscope.methods.base import Analysis
+from factoscope.model.triplet_analysis import Analysis
 
 
 def is_factor_model(model: Any) -> bool:

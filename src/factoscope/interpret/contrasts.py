@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import chdtrc
 
 from factoscope.core.types import EPSILON, Floats
+from factoscope.interpret.long_tables import Lines, lines
 from factoscope.interpret.significance import count_v_test, explained_p, normal_p
-from factoscope.interpret.tidy import Lines, lines
 from factoscope.tables.frames import Levels
 
 

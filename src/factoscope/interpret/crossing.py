@@ -8,9 +8,9 @@ from factoscope.core.indicators import Indicators
 from factoscope.core.numbers import ALL, Numbers, Sparse, dense, sweep
 from factoscope.core.row_count import RowCount
 from factoscope.core.types import Floats, Integers, Tile
+from factoscope.preprocessing.tally import unite_levels
 from factoscope.tables.frames import Levels
 from factoscope.tables.layout import Part
-from factoscope.tables.tally import unite_levels
 
 _POWERS = (0, 1, 2)
 _HEAD = 1024

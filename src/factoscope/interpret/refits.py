@@ -16,9 +16,9 @@ from factoscope.factors.answers import read_answers
 from factoscope.factors.correlations import Recipe, correlate_answers
 from factoscope.interpret.resampling import drawn_weights, redrawn_counts, redrawn_rows
 from factoscope.interpret.support import Support, column_support
-from factoscope.methods.components import analyses_counts
-from factoscope.methods.fitted import Fitted
-from factoscope.methods.preparing import Prepared
+from factoscope.model.axis_count import analyses_counts
+from factoscope.model.fitted import Fitted
+from factoscope.preprocessing.pipeline import Prepared
 from factoscope.tables.correlation import Correlation
 from factoscope.tables.sources import is_streamed, open_source
 

@@ -12,7 +12,7 @@ from scipy import sparse
 
 from factoscope.core.numbers import Array, Sparse
 from factoscope.core.types import Floats
-from factoscope.methods.preparing import Prepared
+from factoscope.preprocessing.pipeline import Prepared
 
 _ROUNDING = 1e-12  # a share of a row that is really zero
 

@@ -1,12 +1,12 @@
 """PCA and its siblings, on one base."""
 
-from factoscope.methods.base import Analysis
 from factoscope.methods.ca import CA
-from factoscope.methods.classes import BetweenPCA, WithinPCA
+from factoscope.methods.class_pca import BetweenPCA, WithinPCA
 from factoscope.methods.famd import FAMD
 from factoscope.methods.imputer import Imputer
 from factoscope.methods.mca import MCA
 from factoscope.methods.mfa import MFA
 from factoscope.methods.pca import PCA
+from factoscope.model.triplet_analysis import Analysis
 
 __all__ = ["CA", "FAMD", "MCA", "MFA", "PCA", "Analysis", "BetweenPCA", "Imputer", "WithinPCA"]

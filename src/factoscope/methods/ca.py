@@ -16,9 +16,6 @@ from factoscope.core.table import Table
 from factoscope.core.types import Floats, Integers, Tile
 from factoscope.errors import DataError, warn
 from factoscope.messages import listed, say
-from factoscope.methods.base import Analysis, NumericColumns, Weighting
-from factoscope.methods.clouds import ColumnCloud
-from factoscope.methods.components import wanted_axes
 from factoscope.methods.contingency import (
     NO_TEST,
     Cells,
@@ -32,15 +29,18 @@ from factoscope.methods.contingency import (
     require_cells,
     require_counts,
 )
-from factoscope.methods.fitted import Fitted
-from factoscope.methods.placing import Placed, layout_for
-from factoscope.methods.policy import Policy
-from factoscope.methods.preparing import Prepared, prepare_parts
-from factoscope.methods.summaries import cloud_listing
+from factoscope.model.axis_count import wanted_axes
+from factoscope.model.clouds import ColumnCloud
+from factoscope.model.fitted import Fitted
+from factoscope.model.new_rows import Placed, layout_for
+from factoscope.model.summaries import cloud_listing
+from factoscope.model.triplet_analysis import Analysis, NumericColumns, Weighting
+from factoscope.preprocessing.pipeline import Prepared, prepare_parts
+from factoscope.preprocessing.policy import Policy
+from factoscope.preprocessing.roles import assign_roles
 from factoscope.summary import Listing
 from factoscope.tables.frames import Frame, Kind
 from factoscope.tables.layout import Layout, Part, find_columns
-from factoscope.tables.roles import assign_roles
 from factoscope.tables.sources import InMemory, Input, open_source
 
 

@@ -14,11 +14,11 @@ from factoscope.core.totals import total_counts
 from factoscope.core.types import Flags, Floats, Integers, Tile
 from factoscope.errors import DataError
 from factoscope.messages import listed, say
+from factoscope.preprocessing.tally import unite_levels
 from factoscope.shell import quote
 from factoscope.tables.frames import Frame, Levels, open_frame
 from factoscope.tables.layout import Layout, Part
 from factoscope.tables.sources import Input, row_name
-from factoscope.tables.tally import unite_levels
 
 MOST_CELLS = 50_000_000  # in a table of results that has a value for every cell
 _ROWS_EXAMINED = 2000

@@ -4,9 +4,9 @@ from typing import Any
 
 from factoscope.core.row_count import WeightKindOption
 from factoscope.messages import listed, say
-from factoscope.methods.base import Analysis, Categories, NumericColumns, Weighting, standard_scale
 from factoscope.methods.mca import level_metric
-from factoscope.methods.preparing import Prepared
+from factoscope.model.triplet_analysis import Analysis, Categories, NumericColumns, Weighting, standard_scale
+from factoscope.preprocessing.pipeline import Prepared
 from factoscope.summary import Listing
 
 

@@ -12,15 +12,15 @@ from factoscope.core.numbers import ALL
 from factoscope.core.row_count import WeightKindOption
 from factoscope.core.table import Table
 from factoscope.errors import DataError, warn
-from factoscope.methods.completion import Completion
-from factoscope.methods.estimator import Estimator
-from factoscope.methods.placing import aligned, layout_for
-from factoscope.methods.policy import Policy
-from factoscope.methods.preparing import prepare
+from factoscope.model.estimator import Estimator
+from factoscope.model.new_rows import aligned, layout_for
+from factoscope.preprocessing.gap_survey import survey
+from factoscope.preprocessing.imputation import Completion
+from factoscope.preprocessing.pipeline import prepare
+from factoscope.preprocessing.policy import Policy
+from factoscope.preprocessing.roles import assign_roles
 from factoscope.tables.frames import Frame, Kind, Levels
-from factoscope.tables.gaps import survey
 from factoscope.tables.layout import Layout
-from factoscope.tables.roles import assign_roles
 from factoscope.tables.sources import open_source
 
 

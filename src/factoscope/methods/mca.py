@@ -10,11 +10,11 @@ from factoscope.core.row_count import WeightKindOption
 from factoscope.core.types import Flags
 from factoscope.errors import DataError, require_choice
 from factoscope.messages import say
-from factoscope.methods.base import Analysis, Categories, Weighting, standard_scale
-from factoscope.methods.clouds import eigenvalue_table
-from factoscope.methods.policy import Policy
-from factoscope.methods.preparing import Prepared
-from factoscope.methods.summaries import with_worded_columns
+from factoscope.model.clouds import eigenvalue_table
+from factoscope.model.summaries import with_worded_columns
+from factoscope.model.triplet_analysis import Analysis, Categories, Weighting, standard_scale
+from factoscope.preprocessing.pipeline import Prepared
+from factoscope.preprocessing.policy import Policy
 from factoscope.summary import Listing
 from factoscope.tables.layout import MISSING, Layout, has_missing_level
 

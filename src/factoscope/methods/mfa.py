@@ -7,24 +7,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from factoscope.core.clouds import Points
+from factoscope.core.points import Points
 from factoscope.core.products import project
 from factoscope.core.row_count import WeightKindOption
 from factoscope.core.table import Table
 from factoscope.core.types import Floats, Integers
 from factoscope.errors import DataError
 from factoscope.messages import listed, say
-from factoscope.methods.base import Analysis, Categories, NumericColumns, Weighting, standard_scale
-from factoscope.methods.clouds import Cloud, axis_names, by_axis
-from factoscope.methods.fitted import Fitted
-from factoscope.methods.groups import Group, analyse_group, group_table, link_groups
 from factoscope.methods.mca import level_metric
-from factoscope.methods.policy import Policy
-from factoscope.methods.preparing import Prepared
-from factoscope.methods.summaries import cloud_listing
+from factoscope.methods.mfa_groups import Group, analyse_group, group_table, link_groups
+from factoscope.model.clouds import Cloud, axis_names, by_axis
+from factoscope.model.fitted import Fitted
+from factoscope.model.summaries import cloud_listing
+from factoscope.model.triplet_analysis import Analysis, Categories, NumericColumns, Weighting, standard_scale
+from factoscope.preprocessing.pipeline import Prepared
+from factoscope.preprocessing.policy import Policy
+from factoscope.preprocessing.roles import assign_roles
 from factoscope.summary import Listing
 from factoscope.tables.layout import Layout, find_columns
-from factoscope.tables.roles import assign_roles
 from factoscope.tables.sources import Input
 
 _OWN_AXES = 5

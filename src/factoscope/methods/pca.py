@@ -12,14 +12,14 @@ from factoscope.core.row_count import RowCount, WeightKindOption
 from factoscope.core.types import Floats
 from factoscope.errors import DataError, require_choice
 from factoscope.messages import say
-from factoscope.methods.base import Analysis, NumericColumns, Weighting, standard_scale
-from factoscope.methods.clouds import by_axis
-from factoscope.methods.estimator import NoRowsError
-from factoscope.methods.fitted import Fitted
-from factoscope.methods.metric import read_metric
-from factoscope.methods.placing import Placed
-from factoscope.methods.policy import Policy
-from factoscope.methods.preparing import Prepared
+from factoscope.methods.given_metric import read_metric
+from factoscope.model.clouds import by_axis
+from factoscope.model.estimator import NoRowsError
+from factoscope.model.fitted import Fitted
+from factoscope.model.new_rows import Placed
+from factoscope.model.triplet_analysis import Analysis, NumericColumns, Weighting, standard_scale
+from factoscope.preprocessing.pipeline import Prepared
+from factoscope.preprocessing.policy import Policy
 from factoscope.tables.correlation import Correlation
 from factoscope.tables.frames import Frame
 from factoscope.tables.sources import open_source

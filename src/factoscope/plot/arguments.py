@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 from factoscope.errors import DataError, require_choice
 from factoscope.messages import LANGUAGES
 from factoscope.plot import cluster_charts
+from factoscope.plot.figure_options import MapOptions
 from factoscope.plot.maps import Map, View
 from factoscope.plot.observations import Observations
-from factoscope.plot.options import MapOptions
 from factoscope.plot.planes import plane_scenes
 from factoscope.plot.point_sizes import WEIGHTS
 from factoscope.plot.scene import Scene

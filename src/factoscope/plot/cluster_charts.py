@@ -13,11 +13,11 @@ from factoscope.plot import style
 from factoscope.plot.charts import by_main_column, heat_map, largest, titled
 from factoscope.plot.colouring import Grouping, grouping
 from factoscope.plot.density import MOST_DOTS
+from factoscope.plot.figure_options import Outline
+from factoscope.plot.map_contents import rows_map
 from factoscope.plot.maps import Map
 from factoscope.plot.observations import Observations, analysis_of
-from factoscope.plot.options import Outline
 from factoscope.plot.scene import Axis, Boxes, Key, Layer, Lines, Scale, Scene, segment
-from factoscope.plot.subjects import rows_map
 
 _GAINS, _NAMED_LEAVES = 10, 50
 

@@ -10,10 +10,10 @@ from factoscope.interpret.checks import is_factor_model
 from factoscope.messages import say
 from factoscope.plot import style
 from factoscope.plot.charts import by_main_column, heat_map, largest, titled
+from factoscope.plot.map_contents import axis_label
 from factoscope.plot.maps import axis_positions
 from factoscope.plot.observations import axis_count
 from factoscope.plot.scene import Scale, Scene
-from factoscope.plot.subjects import axis_label
 
 MOST_ITEMS = 100
 

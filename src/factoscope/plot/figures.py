@@ -7,20 +7,20 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from factoscope.errors import DataError
-from factoscope.methods.estimator import Estimator
+from factoscope.model.estimator import Estimator
 from factoscope.plot import charts, cluster_charts, factor_charts
 from factoscope.plot.arguments import one_colour, refuse_colour, show
-from factoscope.plot.observations import Observations, analysis_of, raw_columns
-from factoscope.plot.options import (
+from factoscope.plot.figure_options import (
     AxisNumbers,
     CloudName,
     Data,
     Language,
     PlainColour,
 )
+from factoscope.plot.observations import Observations, analysis_of, raw_columns
 from factoscope.plot.path_diagram import diagram
+from factoscope.plot.plates import standard_plates
 from factoscope.plot.scree_plot import Rules, scree_plot
-from factoscope.plot.standard import standard_plates
 from factoscope.tables.correlation import Correlation
 from factoscope.tables.frames import Kind, open_frame
 

@@ -10,15 +10,13 @@ import numpy as np
 
 from factoscope.errors import DataError, require_choice
 from factoscope.interpret import bootstrap
-from factoscope.interpret.stability import Stability
+from factoscope.interpret.bootstrap_intervals import Stability
 from factoscope.messages import listed
-from factoscope.methods.estimator import Estimator
-from factoscope.plot import cluster_charts, overlays, subjects
+from factoscope.model.estimator import Estimator
+from factoscope.plot import cluster_charts, map_contents, overlays
 from factoscope.plot.arguments import is_colour, refuse_colour, show, show_map, view_of
 from factoscope.plot.colouring import values_for
-from factoscope.plot.maps import Map, View, as_names, axis_positions
-from factoscope.plot.observations import Observations, analysis_of, axis_count, raw_columns
-from factoscope.plot.options import (
+from factoscope.plot.figure_options import (
     AxisNumbers,
     Colour,
     Data,
@@ -26,6 +24,8 @@ from factoscope.plot.options import (
     MapOptions,
     Scaling,
 )
+from factoscope.plot.maps import Map, View, as_names, axis_positions
+from factoscope.plot.observations import Observations, analysis_of, axis_count, raw_columns
 from factoscope.plot.trajectories import Ordering
 from factoscope.tables.frames import open_frame
 
@@ -75,7 +75,7 @@ def rows(
     'Dim 3 (14.4%)'
     """
     seen = Observations.of(model, data)
-    chart = subjects.rows_map(seen, with_categories=color is None)
+    chart = map_contents.rows_map(seen, with_categories=color is None)
     return show_map(chart, axes, color, ax, language, options, seen)
 
 
@@ -95,7 +95,7 @@ def biplot(
     In CA, `scaling="rows"` puts the rows at the barycentres of the columns, and "columns" the reverse.
     """
     seen = Observations.of(model, data)
-    chart = subjects.biplot_map(seen, scaling, axis_positions(axes, axis_count(seen.analysis)))
+    chart = map_contents.biplot_map(seen, scaling, axis_positions(axes, axis_count(seen.analysis)))
     return show_map(chart, axes, color, ax, language, options, seen)
 
 
@@ -109,7 +109,7 @@ def correlation_circle(
     **options: Unpack[MapOptions],
 ) -> Figure:
     """Each numeric column as an arrow to its correlations with two axes. See `rows` for the options."""
-    return show_map(subjects.circle_map(analysis_of(model)), axes, color, ax, language, options)
+    return show_map(map_contents.circle_map(analysis_of(model)), axes, color, ax, language, options)
 
 
 def columns(
@@ -122,7 +122,7 @@ def columns(
     **options: Unpack[MapOptions],
 ) -> Figure:
     """The columns as the method shows them: a correlation circle, CA's profiles, or MCA's categories."""
-    return show_map(subjects.columns_map(analysis_of(model)), axes, color, ax, language, options)
+    return show_map(map_contents.columns_map(analysis_of(model)), axes, color, ax, language, options)
 
 
 def categories(
@@ -139,9 +139,9 @@ def categories(
 
     `supplementary` is whether to show the supplementary categories, or the variables whose own to show.
     """
-    chart = _with_supplementary(subjects.categories_map(analysis_of(model)), supplementary)
+    chart = _with_supplementary(map_contents.categories_map(analysis_of(model)), supplementary)
     if isinstance(color, str) and color == "variable":
-        color = subjects.by_variable(chart.series[0])
+        color = map_contents.by_variable(chart.series[0])
     return show_map(chart, axes, color, ax, language, options)
 
 
@@ -175,7 +175,7 @@ def eta2(
     **options: Unpack[MapOptions],
 ) -> Figure:
     """Each variable's link with two axes: η² for a categorical one, and r² for a numeric one. See `rows`."""
-    return show_map(subjects.associations_map(analysis_of(model)), axes, color, ax, language, options)
+    return show_map(map_contents.associations_map(analysis_of(model)), axes, color, ax, language, options)
 
 
 def groups(
@@ -188,7 +188,7 @@ def groups(
     **options: Unpack[MapOptions],
 ) -> Figure:
     """The groups of an MFA. See `rows` for the options."""
-    return show_map(subjects.groups_map(analysis_of(model)), axes, color, ax, language, options)
+    return show_map(map_contents.groups_map(analysis_of(model)), axes, color, ax, language, options)
 
 
 def partial_axes(
@@ -201,7 +201,7 @@ def partial_axes(
     **options: Unpack[MapOptions],
 ) -> Figure:
     """The first two axes of each group of an MFA analysed alone, on the correlation circle. See `rows`."""
-    return show_map(subjects.partial_axes_map(analysis_of(model)), axes, color, ax, language, options)
+    return show_map(map_contents.partial_axes_map(analysis_of(model)), axes, color, ax, language, options)
 
 
 def partial_rows(

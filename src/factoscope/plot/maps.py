@@ -13,7 +13,7 @@ from factoscope.errors import DataError, require_choice, require_count
 from factoscope.messages import listed
 from factoscope.plot import style
 from factoscope.plot.colouring import values_for
-from factoscope.plot.options import Outline
+from factoscope.plot.figure_options import Outline
 from factoscope.summary import label_text
 
 

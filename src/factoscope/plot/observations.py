@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from factoscope.clusters.rows import coordinates_of
+from factoscope.clusters.cluster_description import coordinates_of
 from factoscope.core.types import Integers
 from factoscope.errors import DataError, DataWarning
 from factoscope.interpret.checks import is_factor_model
-from factoscope.methods.components import analyses_counts
+from factoscope.model.axis_count import analyses_counts
 from factoscope.plot.colouring import values_for
 from factoscope.tables.correlation import Correlation
 from factoscope.tables.frames import Frame, open_frame

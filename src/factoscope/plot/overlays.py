@@ -10,8 +10,8 @@ from factoscope.core.types import Integers
 from factoscope.errors import DataError
 from factoscope.interpret.checks import is_factor_model
 from factoscope.messages import listed, say
-from factoscope.methods.components import analyses_counts
-from factoscope.plot import style, subjects
+from factoscope.model.axis_count import analyses_counts
+from factoscope.plot import map_contents, style
 from factoscope.plot.charts import largest
 from factoscope.plot.colouring import grouping
 from factoscope.plot.maps import Look, Map, Series, View, axis_positions
@@ -32,15 +32,15 @@ def raw_map(x: pd.Series, y: pd.Series) -> tuple[Map, Integers]:
     if not len(kept := np.flatnonzero(np.isfinite(xy).all(axis=1))):
         raise DataError(f"No row has a value in both {x.name!r} and {y.name!r}.")
     title = say("{y} against {x}", x=str(x.name), y=str(y.name))
-    series = Series(say("Rows"), x.index[kept], xy[kept], subjects.ROWS, side="rows")
+    series = Series(say("Rows"), x.index[kept], xy[kept], map_contents.ROWS, side="rows")
     return Map(title, (str(x.name), str(y.name)), np.ones(2), (series,), "raw"), kept
 
 
 def partial_scene(seen: Observations, view: View, rows: Any = None) -> Scene:
     """Each chosen row joined to where each group alone would put it. By default, those most disputed."""
     model = seen.analysis
-    subjects.require_groups(model)
-    chart, groups = subjects.rows_map(seen), model.groups_.index
+    map_contents.require_groups(model)
+    chart, groups = map_contents.rows_map(seen), model.groups_.index
     plane, index = axis_positions(view.axes, axis_count(model)), seen.cloud.index
     table = model.partial_rows_ if seen.are_fitted_rows else model.project_partial(seen.table)
     partial = table.to_numpy().reshape(len(index), len(groups), -1)
@@ -56,7 +56,10 @@ def partial_scene(seen: Observations, view: View, rows: Any = None) -> Scene:
     views = Series("", pd.Index([""] * len(ends)), ends, Look(style.INK, named=False))
     rest = np.delete(np.arange(len(index)), chosen)
     others = Series(
-        say("Other rows"), index[rest], partial[rest].mean(axis=1), replace(subjects.ROWS, colour=style.FAINT)
+        say("Other rows"),
+        index[rest],
+        partial[rest].mean(axis=1),
+        replace(map_contents.ROWS, colour=style.FAINT),
     )
     colours = grouping(say("Group"), np.tile(groups.to_numpy(object), len(chosen)), sort=False)
     chart = replace(
@@ -72,16 +75,16 @@ def regions_scene(model: Any, stability: Any, view: View, of: str | None = None)
     """Bootstrap ellipses around the columns or the categories; in CA, around rows and columns."""
     if analyses_counts(model):
         chart, found = (
-            subjects.biplot_map(Observations(model)),
+            map_contents.biplot_map(Observations(model)),
             [stability.rows, stability.columns, stability.supplementary_columns],
         )
     elif of == "categories" or (of is None and not hasattr(model, "columns_") and not is_factor_model(model)):
         chart, found = (
-            subjects.categories_map(model),
+            map_contents.categories_map(model),
             [stability.categories, stability.supplementary_categories],
         )
     else:
-        chart, found = subjects.circle_map(model), [stability.correlations or stability.columns]
+        chart, found = map_contents.circle_map(model), [stability.correlations or stability.columns]
     plane = axis_positions(view.axes, axis_count(model))
     if len(plane) != 2:
         raise DataError("Confidence regions need two axes. For one, read the intervals of bootstrap.")

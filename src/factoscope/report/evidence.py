@@ -12,9 +12,9 @@ from factoscope.core.row_count import RowCount
 from factoscope.errors import DataWarning
 from factoscope.interpret import DimensionChoice, choose_dimensions, describe_axes, describe_groups, outliers
 from factoscope.interpret.checks import is_factor_model
-from factoscope.methods.components import analyses_class_means, analyses_classes, analyses_counts
+from factoscope.model.axis_count import analyses_class_means, analyses_classes, analyses_counts
 from factoscope.plot.observations import Observations, axis_count
-from factoscope.plot.standard import main_grouping
+from factoscope.plot.plates import main_grouping
 
 FALSE_ALARMS = 0.05  # the chance that a whole finding, over all its tests, is due to noise
 _WIDEST_DESCRIBED = 2_000

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from factoscope.factors import walkthrough
+from factoscope.factors import factor_account
 from factoscope.messages import say
-from factoscope.plot.subjects import axis_label
+from factoscope.plot.map_contents import axis_label
 from factoscope.report.evidence import Evidence
 from factoscope.report.wording import joined, named
 
 
 def factor_topics(evidence: Evidence) -> list[tuple[str, Iterator[str]]]:
-    adequacy = (part for part in walkthrough.adequacy_parts(evidence.model) if isinstance(part, str))
+    adequacy = (part for part in factor_account.adequacy_parts(evidence.model) if isinstance(part, str))
     return [
         (say("Adequacy"), adequacy),
         (say("Dimensions"), _factor_count(evidence)),

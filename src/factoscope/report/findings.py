@@ -7,15 +7,15 @@ import pandas as pd
 
 from factoscope.interpret.checks import is_factor_model
 from factoscope.messages import listed, say
-from factoscope.methods.components import (
+from factoscope.methods.contingency import NO_TEST
+from factoscope.model.axis_count import (
     analyses_class_means,
     analyses_classes,
     analyses_counts,
     analyses_shares,
 )
-from factoscope.methods.contingency import NO_TEST
+from factoscope.plot.map_contents import axis_label
 from factoscope.plot.observations import axis_count
-from factoscope.plot.subjects import axis_label
 from factoscope.report.evidence import FALSE_ALARMS, Evidence
 from factoscope.report.factor_findings import factor_topics
 from factoscope.report.wording import joined, marked, named, p_value, traits, weighting

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from factoscope import __version__
-from factoscope.clusters.summaries import method_lines
+from factoscope.clusters.cluster_account import method_lines
 from factoscope.interpret.checks import is_factor_model
 from factoscope.messages import say
-from factoscope.methods.components import analyses_counts
+from factoscope.model.axis_count import analyses_counts
 from factoscope.report.code import constructor
 from factoscope.report.evidence import Evidence
 from factoscope.report.wording import weighting

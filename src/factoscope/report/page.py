@@ -22,7 +22,7 @@ from factoscope.plot.density import MOST_DOTS
 from factoscope.plot.maps import Map
 from factoscope.plot.observations import Observations
 from factoscope.plot.planes import MEASURES, resolve_colouring
-from factoscope.plot.standard import Plate
+from factoscope.plot.plates import Plate
 from factoscope.report import interactive, svg
 from factoscope.report.evidence import Evidence
 from factoscope.report.findings import findings

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from factoscope.factors import walkthrough
+from factoscope.factors import factor_account
 from factoscope.interpret.checks import is_factor_model
 from factoscope.messages import say
-from factoscope.methods.components import analyses_counts
-from factoscope.methods.summaries import with_worded_columns
+from factoscope.model.axis_count import analyses_counts
+from factoscope.model.summaries import with_worded_columns
 from factoscope.plot.charts import largest
 from factoscope.plot.observations import axis_count
-from factoscope.plot.standard import Plate, standard_plates
+from factoscope.plot.plates import Plate, standard_plates
 from factoscope.report.evidence import Evidence
 from factoscope.report.findings import corrected_rates
 from factoscope.summary import Listing
@@ -42,10 +42,14 @@ def sections(evidence: Evidence) -> list[Section]:
     if is_factor_model(model):
         outline = [
             ("adequacy", say("Adequacy"), [_kmo(model)]),
-            ("dimensions", say("Dimensions"), [*walkthrough.count_parts(model), evidence.choice.listing()]),
-            ("loadings", say("Loadings"), walkthrough.loading_parts(model, 0.0)),
-            ("fit", say("Fit"), walkthrough.fit_parts(model)),
-            ("scales", say("Scales"), walkthrough.scale_parts(model)),
+            (
+                "dimensions",
+                say("Dimensions"),
+                [*factor_account.count_parts(model), evidence.choice.listing()],
+            ),
+            ("loadings", say("Loadings"), factor_account.loading_parts(model, 0.0)),
+            ("fit", say("Fit"), factor_account.fit_parts(model)),
+            ("scales", say("Scales"), factor_account.scale_parts(model)),
             ("rows", say("Factor scores"), []),
         ]
     else:

@@ -5,7 +5,7 @@ from functools import reduce
 from typing import Any
 
 from factoscope.core.row_count import RowCount
-from factoscope.interpret.tidy import without_mirrors
+from factoscope.interpret.long_tables import without_mirrors
 from factoscope.messages import say
 from factoscope.summary import label_text, weight_lines
 

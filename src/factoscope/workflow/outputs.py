@@ -9,7 +9,7 @@ import pandas as pd
 import factoscope as fs
 from factoscope.export.coordinates import coordinate_blocks
 from factoscope.export.images import write_figures
-from factoscope.export.results import note_table, result_tables
+from factoscope.export.result_tables import note_table, result_tables
 from factoscope.export.workbook import write_all
 from factoscope.messages import translate
 from factoscope.workflow.destinations import Destinations

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from factoscope.core.dimensions import DRAWS, RULES, Scree, for_share
 from factoscope.core.noise import Noise, RandomClasses, UnrelatedVariables
+from factoscope.core.retention_rules import DRAWS, RULES, Scree, for_share
 from factoscope.errors import require_count
-from factoscope.factors.results import FactorResults
-from factoscope.factors.walkthrough import count_reason, rule_listing
+from factoscope.factors.factor_account import count_reason, rule_listing
+from factoscope.factors.factor_results import FactorResults
 from factoscope.interpret.checks import is_factor_model, require_model, require_share
 from factoscope.messages import say
-from factoscope.methods.clouds import axis_names
-from factoscope.methods.components import blank_scree, recommend
+from factoscope.model.axis_count import blank_scree, recommend
+from factoscope.model.clouds import axis_names
 from factoscope.summary import Listing, Summary, note_lines
 
 

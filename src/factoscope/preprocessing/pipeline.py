@@ -14,15 +14,15 @@ from factoscope.core.solvers import LARGEST_SQUARE, Wanted, choose_solver
 from factoscope.core.table import Table
 from factoscope.core.types import Flags, Floats
 from factoscope.errors import DataError
-from factoscope.methods.completion import Completion
-from factoscope.methods.expectation import Modelled, expect, expectation_notes, fit_law
-from factoscope.methods.mending import Mended, has_gaps, mend
-from factoscope.methods.policy import Policy
-from factoscope.methods.settling import Settled, refuse_identifiers, require_rows, settle
+from factoscope.preprocessing.constant_columns import Settled, refuse_identifiers, require_rows, settle
+from factoscope.preprocessing.expected_moments import Modelled, expect, expectation_notes, fit_law
+from factoscope.preprocessing.gap_treatment import Mended, has_gaps, mend
+from factoscope.preprocessing.imputation import Completion
+from factoscope.preprocessing.policy import Policy
+from factoscope.preprocessing.tally import Tally
 from factoscope.tables.frames import Kind
 from factoscope.tables.layout import Layout, Part, has_missing_level
 from factoscope.tables.sources import InMemory, Input, Source
-from factoscope.tables.tally import Tally
 
 
 @dataclass(frozen=True)

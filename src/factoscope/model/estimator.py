@@ -10,7 +10,7 @@ from sklearn.exceptions import NotFittedError
 
 from factoscope.core.row_count import WeightKindOption
 from factoscope.errors import DataError
-from factoscope.methods.policy import Policy
+from factoscope.preprocessing.policy import Policy
 from factoscope.tables.sources import Input, open_source
 
 _POLICY_OPTIONS = tuple(option.name for option in fields(Policy))

@@ -8,28 +8,28 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from factoscope.core.clouds import Points
 from factoscope.core.decomposition import Decomposition, decompose, ties
 from factoscope.core.moments import Moments
+from factoscope.core.points import Points
 from factoscope.core.row_count import WeightKind
 from factoscope.core.table import Table
 from factoscope.core.triplet import Triplet
 from factoscope.core.types import Floats
 from factoscope.errors import DataError, warn
 from factoscope.messages import listed, say
-from factoscope.methods.batches import Batches
-from factoscope.methods.clouds import CategoryCloud, Cloud, ColumnCloud, axis_names, eigenvalue_table
-from factoscope.methods.components import blank_scree, wanted_axes
-from factoscope.methods.estimator import Estimator
-from factoscope.methods.fitted import Fitted
-from factoscope.methods.placing import Placed, layout_for, place
-from factoscope.methods.preparing import Prepared, prepare
-from factoscope.methods.summaries import summarise_model
-from factoscope.methods.transformer import LazyTransformer
+from factoscope.model.axis_count import blank_scree, wanted_axes
+from factoscope.model.clouds import CategoryCloud, Cloud, ColumnCloud, axis_names, eigenvalue_table
+from factoscope.model.estimator import Estimator
+from factoscope.model.fitted import Fitted
+from factoscope.model.new_rows import Placed, layout_for, place
+from factoscope.model.summaries import summarise_model
+from factoscope.model.transformer import LazyTransformer
+from factoscope.preprocessing.batches import Batches
+from factoscope.preprocessing.pipeline import Prepared, prepare
+from factoscope.preprocessing.roles import Accepts, assign_roles
 from factoscope.summary import Listing, Summary
 from factoscope.tables.frames import Frame
 from factoscope.tables.layout import Layout
-from factoscope.tables.roles import Accepts, assign_roles
 from factoscope.tables.sources import Input, is_dask, open_source
 
 

@@ -8,16 +8,16 @@ import numpy as np
 from factoscope.core.types import Flags, Integers
 from factoscope.errors import DataError
 from factoscope.messages import say
-from factoscope.methods.mending import active_flags, drop_incomplete, has_gaps, refuse_gaps
-from factoscope.methods.policy import Policy
-from factoscope.methods.preparing import Prepared, crossing_for
-from factoscope.methods.settling import settle
+from factoscope.preprocessing.constant_columns import settle
+from factoscope.preprocessing.gap_survey import Survey, survey
+from factoscope.preprocessing.gap_treatment import active_flags, drop_incomplete, has_gaps, refuse_gaps
+from factoscope.preprocessing.pipeline import Prepared, crossing_for
+from factoscope.preprocessing.policy import Policy
+from factoscope.preprocessing.roles import Accepts
+from factoscope.preprocessing.tally import Tally
 from factoscope.tables.frames import Kind
-from factoscope.tables.gaps import Survey, survey
 from factoscope.tables.layout import Layout
-from factoscope.tables.roles import Accepts
 from factoscope.tables.sources import Input
-from factoscope.tables.tally import Tally
 
 
 @dataclass(frozen=True)

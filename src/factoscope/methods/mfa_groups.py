@@ -12,7 +12,7 @@ from factoscope.core.solvers import Wanted
 from factoscope.core.table import Table
 from factoscope.core.triplet import Triplet
 from factoscope.core.types import Floats, Integers
-from factoscope.methods.preparing import Prepared
+from factoscope.preprocessing.pipeline import Prepared
 from factoscope.tables.layout import Layout
 
 

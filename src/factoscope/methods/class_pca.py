@@ -13,16 +13,16 @@ from factoscope.core.table import Table
 from factoscope.core.types import Floats, Integers
 from factoscope.errors import DataError
 from factoscope.messages import say
-from factoscope.methods.base import Analysis, NumericColumns, Rows, Weighting, standard_scale
-from factoscope.methods.clouds import CategoryCloud
-from factoscope.methods.fitted import Fitted
-from factoscope.methods.placing import Placed, aligned
-from factoscope.methods.policy import Policy
-from factoscope.methods.preparing import Prepared
+from factoscope.model.clouds import CategoryCloud
+from factoscope.model.fitted import Fitted
+from factoscope.model.new_rows import Placed, aligned
+from factoscope.model.triplet_analysis import Analysis, NumericColumns, Rows, Weighting, standard_scale
+from factoscope.preprocessing.pipeline import Prepared
+from factoscope.preprocessing.policy import Policy
+from factoscope.preprocessing.roles import assign_roles
 from factoscope.summary import Listing
 from factoscope.tables.frames import Frame
 from factoscope.tables.layout import Layout, find_columns
-from factoscope.tables.roles import assign_roles
 from factoscope.tables.sources import Input, open_source
 
 

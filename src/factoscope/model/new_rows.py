@@ -10,11 +10,11 @@ from factoscope.core.table import Table
 from factoscope.core.types import Flags, Floats
 from factoscope.errors import DataError, warn
 from factoscope.messages import listed, say
-from factoscope.methods.fitted import Fitted
-from factoscope.methods.mending import active_flags, refuse_gaps
-from factoscope.methods.policy import Policy
+from factoscope.model.fitted import Fitted
+from factoscope.preprocessing.gap_survey import complete_rows, survey
+from factoscope.preprocessing.gap_treatment import active_flags, refuse_gaps
+from factoscope.preprocessing.policy import Policy
 from factoscope.tables.frames import Frame
-from factoscope.tables.gaps import complete_rows, survey
 from factoscope.tables.layout import MISSING, Layout, Part
 from factoscope.tables.sources import row_name
 

@@ -10,10 +10,10 @@ from factoscope.core.table import Table
 from factoscope.core.types import Flags, Integers
 from factoscope.errors import DataError
 from factoscope.messages import listed, say
-from factoscope.methods.policy import Policy
+from factoscope.preprocessing.policy import Policy
+from factoscope.preprocessing.tally import Tally
 from factoscope.tables.frames import Levels
 from factoscope.tables.layout import MISSING, RARE, Layout, Part
-from factoscope.tables.tally import Tally
 
 
 @dataclass(frozen=True)

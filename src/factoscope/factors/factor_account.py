@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from factoscope.factors.adjusted_chi_square import MOST_TESTED_ITEMS
-from factoscope.factors.results import FactorResults
+from factoscope.factors.factor_results import FactorResults
 from factoscope.messages import listed, say
 from factoscope.summary import Listing, Summary, note_lines, weight_lines
 

@@ -7,17 +7,17 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtri
 
-from factoscope.core.clouds import Points
 from factoscope.core.decomposition import Decomposition
+from factoscope.core.points import Points
 from factoscope.core.row_count import RowCount
 from factoscope.core.types import Floats
 from factoscope.errors import DataError
-from factoscope.interpret.bulk import Bulk, find_bulk, usual_limit
 from factoscope.interpret.checks import is_factor_model, require_model, require_share
+from factoscope.interpret.robust_bulk import Bulk, find_bulk, usual_limit
 from factoscope.messages import say
-from factoscope.methods.clouds import axis_names
-from factoscope.methods.components import analyses_class_means, analyses_counts
-from factoscope.methods.fitted import Fitted
+from factoscope.model.axis_count import analyses_class_means, analyses_counts
+from factoscope.model.clouds import axis_names
+from factoscope.model.fitted import Fitted
 from factoscope.summary import Listing, Summary, weight_lines
 
 _ROUNDING = 1e-12

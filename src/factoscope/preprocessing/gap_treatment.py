@@ -6,21 +6,21 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from factoscope.core.imputation import MOST_STEPS
+from factoscope.core.iterative_pca import MOST_STEPS
 from factoscope.core.moments import NOTHING
 from factoscope.core.normal_law import Holes
 from factoscope.core.table import Table
 from factoscope.core.types import Flags, Floats
 from factoscope.errors import DataError
 from factoscope.messages import listed, say
-from factoscope.methods.completion import Completion, fit_completion
-from factoscope.methods.expectation import Gappy
-from factoscope.methods.policy import Policy
-from factoscope.methods.settling import Settled, settle
-from factoscope.tables.gaps import Survey, complete_rows, survey
+from factoscope.preprocessing.constant_columns import Settled, settle
+from factoscope.preprocessing.expected_moments import Gappy
+from factoscope.preprocessing.gap_survey import Survey, complete_rows, survey
+from factoscope.preprocessing.imputation import Completion, fit_completion
+from factoscope.preprocessing.policy import Policy
+from factoscope.preprocessing.tally import Tally
 from factoscope.tables.layout import MISSING, Layout, Part
 from factoscope.tables.sources import Source
-from factoscope.tables.tally import Tally
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from factoscope.messages import say
-from factoscope.methods.clouds import CategoryCloud, Cloud
+from factoscope.model.clouds import CategoryCloud, Cloud
 from factoscope.summary import Listing, Summary, note_lines, weight_lines
 
 _AXES_SHOWN = 3

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from factoscope.interpret.tidy import without_mirrors
+from factoscope.interpret.long_tables import without_mirrors
 from factoscope.messages import listed, say
 from factoscope.summary import Listing, Summary, note_lines, weight_lines
 

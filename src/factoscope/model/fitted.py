@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from factoscope.core import clouds
-from factoscope.core.clouds import Points
+from factoscope.core import points
 from factoscope.core.decomposition import Decomposition, decompose
-from factoscope.core.imputation import Filler, filler_of_axes, filler_of_complete
+from factoscope.core.iterative_pca import Filler, filler_of_axes, filler_of_complete
 from factoscope.core.moments import Moments
 from factoscope.core.normal_law import Law
+from factoscope.core.points import Points
 from factoscope.core.shrinkage import law_of_axes, law_of_covariance
 from factoscope.core.types import Floats, Integers
-from factoscope.methods.clouds import CategoryCloud, ColumnCloud
-from factoscope.methods.completion import Completion
-from factoscope.methods.expectation import shape_of
+from factoscope.model.clouds import CategoryCloud, ColumnCloud
+from factoscope.preprocessing.expected_moments import shape_of
+from factoscope.preprocessing.imputation import Completion
 from factoscope.tables.layout import Layout
 
 
@@ -67,12 +67,12 @@ class Fitted:
             np.zeros((width, found.n_axes)),
             np.zeros(width),
         )
-        coordinates[active], shares[active] = clouds.active_coordinates(found)
+        coordinates[active], shares[active] = points.active_coordinates(found)
         masses[active] = metric if metric.ndim == 1 else metric.diagonal()
         others = np.flatnonzero(masses == 0)
         if len(others):
             cross = self.moments.between(others, active)
-            coordinates[others] = clouds.supplementary_coordinates(found, cross, self.scale[others])
+            coordinates[others] = points.supplementary_coordinates(found, cross, self.scale[others])
         return Points(coordinates, self.moments.variance / self.scale**2 * found.inflation, masses, shares)
 
     def columns(self, span: Integers) -> ColumnCloud:
@@ -87,7 +87,7 @@ class Fitted:
         frequency = self.moments.mean[span]
         if at_barycenters:
             cross = self.moments.between(span, self.layout.active)
-            shown = clouds.barycenters(self.decomposition, levels, cross, frequency)
+            shown = points.barycenters(self.decomposition, levels, cross, frequency)
         return CategoryCloud(index, shown, self.decomposition.kept, levels, frequency, self.moments.rows)
 
     @cached_property

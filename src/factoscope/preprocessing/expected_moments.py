@@ -16,7 +16,7 @@ from factoscope.core.table import Table
 from factoscope.core.triplet import Triplet
 from factoscope.core.types import Floats, Integers
 from factoscope.messages import listed, say
-from factoscope.methods.completion import RETAINED_CELLS, incomplete_rows, summarise_complete
+from factoscope.preprocessing.imputation import RETAINED_CELLS, incomplete_rows, summarise_complete
 from factoscope.tables.layout import Layout
 from factoscope.tables.sources import InMemory, Source
 

@@ -18,18 +18,18 @@ from factoscope.factors.answers import read_answers
 from factoscope.factors.bifactor import with_every_group
 from factoscope.factors.correlations import ItemCorrelation, Recipe, factorable, factorable_answers
 from factoscope.factors.extraction import EXTRACTIONS, MAX_ITER, TOLERANCE
+from factoscope.factors.factor_account import summarise
+from factoscope.factors.factor_results import FactorResults, Fitted
 from factoscope.factors.items import Items
 from factoscope.factors.matrices import with_diagonal
 from factoscope.factors.pair_counts import typical_count
 from factoscope.factors.pairwise import PairSums
 from factoscope.factors.reliability import scale_means
-from factoscope.factors.results import FactorResults, Fitted
 from factoscope.factors.retention import Retention
 from factoscope.factors.rotation import has_general_factor, rotated, rotation_name
 from factoscope.factors.scale_keys import SALIENT_LOADING, facing_scales
 from factoscope.factors.scores import WEIGHTS, Scorer
 from factoscope.factors.solution import choose_count, extract
-from factoscope.factors.walkthrough import summarise
 from factoscope.summary import Summary
 from factoscope.tables.correlation import Correlation
 from factoscope.tables.frames import open_frame

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from factoscope.core.decomposition import total_inertia
-from factoscope.core.dimensions import RULES, WIDEST_MAP, Scree, elbow, for_share, kaiser, parallel
 from factoscope.core.moments import Moments
 from factoscope.core.noise import IndependentCounts, Noise, RandomClasses, UnrelatedVariables
+from factoscope.core.retention_rules import RULES, WIDEST_MAP, Scree, elbow, for_share, kaiser, parallel
 from factoscope.core.solvers import Wanted
 from factoscope.core.triplet import Triplet
 from factoscope.core.types import Floats

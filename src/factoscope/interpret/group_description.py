@@ -13,12 +13,12 @@ from factoscope.errors import DataError, warn
 from factoscope.interpret import contrasts
 from factoscope.interpret.checks import require_share
 from factoscope.interpret.crossing import Crossed, cross_groups, cross_target, typical_values
-from factoscope.interpret.keys import Key
-from factoscope.interpret.tidy import objects, ranked
+from factoscope.interpret.grouping_key import Key
+from factoscope.interpret.long_tables import objects, ranked
 from factoscope.messages import listed, say
+from factoscope.preprocessing.roles import assign_roles
 from factoscope.tables.frames import Levels
 from factoscope.tables.layout import MISSING, Layout
-from factoscope.tables.roles import assign_roles
 from factoscope.tables.sources import Input, open_source
 
 MOST_CELLS = 20_000_000  # groups × (numeric columns and levels)

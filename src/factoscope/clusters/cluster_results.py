@@ -10,8 +10,8 @@ from factoscope.clusters.verdict import Structure
 from factoscope.core.row_count import WeightKind
 from factoscope.core.types import Floats, Integers
 from factoscope.messages import say
-from factoscope.methods.components import analyses_counts
-from factoscope.methods.estimator import Estimator
+from factoscope.model.axis_count import analyses_counts
+from factoscope.model.estimator import Estimator
 
 _EXAMPLES = 5
 

@@ -9,7 +9,7 @@ from factoscope.clusters import HCPC
 from factoscope.errors import DataError
 from factoscope.interpret import describe_axes
 from factoscope.methods import CA, MCA, MFA, Analysis
-from factoscope.methods.clouds import Cloud
+from factoscope.model.clouds import Cloud
 from factoscope.tables.correlation import Correlation
 
 Tables = Iterator[tuple[str, pd.DataFrame]]

@@ -13,11 +13,11 @@ from factoscope.core.row_count import RowCount, WeightKindOption
 from factoscope.core.types import Floats, Integers
 from factoscope.errors import DataError
 from factoscope.interpret.checks import is_factor_model
-from factoscope.interpret.groups import describe_codes, describe_counts
-from factoscope.methods.components import analyses_counts
+from factoscope.interpret.group_description import describe_codes, describe_counts
+from factoscope.model.axis_count import analyses_counts
+from factoscope.preprocessing.roles import assign_roles
 from factoscope.tables.frames import Levels
 from factoscope.tables.layout import Layout
-from factoscope.tables.roles import assign_roles
 from factoscope.tables.sources import Input, open_source
 
 

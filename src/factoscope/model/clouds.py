@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 import pandas as pd
 
-from factoscope.core.clouds import Points, correlation_ratios, v_tests
+from factoscope.core.points import Points, correlation_ratios, v_tests
 from factoscope.core.row_count import RowCount
 from factoscope.core.types import Floats
 

@@ -7,8 +7,8 @@ from typing import Any
 from factoscope.interpret import DimensionChoice
 from factoscope.interpret.checks import is_factor_model
 from factoscope.messages import say
-from factoscope.methods.components import analyses_counts
-from factoscope.plot import charts, cluster_charts, factor_charts, overlays, subjects
+from factoscope.model.axis_count import analyses_counts
+from factoscope.plot import charts, cluster_charts, factor_charts, map_contents, overlays
 from factoscope.plot.colouring import MOST_GROUPS, Grouping, grouping
 from factoscope.plot.maps import Map, View
 from factoscope.plot.observations import Observations, axis_count
@@ -74,7 +74,7 @@ def _of_factors(model: Any) -> Iterator[Plate]:
 
 
 def _circle(model: Any) -> Plate:
-    circle = subjects.circle_map(model)
+    circle = map_contents.circle_map(model)
     caption = say(
         "Arrows that point the same way are correlated. The nearer its tip is to the circle, the better "
         "a column is shown."
@@ -90,9 +90,9 @@ def _of_columns(seen: Observations) -> Iterator[Plate]:
         yield _circle(model)
     if len(getattr(model, "categories_", ())):
         caption = say("Categories that lie together tend to be held by the same rows. Rare ones lie far out.")
-        yield Plate("categories", "columns", subjects.categories_map(model), caption)
+        yield Plate("categories", "columns", map_contents.categories_map(model), caption)
         caption = say("The share of each axis's variance that each variable accounts for.")
-        yield Plate("eta2", "columns", subjects.associations_map(model), caption)
+        yield Plate("eta2", "columns", map_contents.associations_map(model), caption)
         if not len(getattr(model, "columns_", ())) and len(model.supplementary_columns_):
             yield _circle(model)
     for axis in range(1, min(axis_count(model), 2) + 1):
@@ -115,13 +115,13 @@ def _of_columns(seen: Observations) -> Iterator[Plate]:
 def _of_counts(seen: Observations) -> Iterator[Plate]:
     model = seen.analysis
     if seen.cloud is None:
-        yield Plate("columns", "columns", subjects.columns_map(model))
+        yield Plate("columns", "columns", map_contents.columns_map(model))
         return
     caption = say(
         "A row and a column that lie in the same direction from the centre go together more often than "
         "chance would give."
     )
-    yield Plate("biplot", "columns", subjects.biplot_map(seen), caption)
+    yield Plate("biplot", "columns", map_contents.biplot_map(seen), caption)
     if seen.table is not None and seen.are_fitted_rows and model.n_rows_ * len(model.columns_) <= _MOST_CELLS:
         cells = model.cells(seen.table)
         caption = say(
@@ -144,11 +144,11 @@ def main_grouping(seen: Observations) -> Grouping | None:
 def _of_rows(seen: Observations) -> Iterator[Plate]:
     model, colours = seen.analysis, main_grouping(seen)
     caption = say("Rows that lie together are alike.")
-    yield Plate("rows", "rows", replace(subjects.rows_map(seen), color=colours), caption)
+    yield Plate("rows", "rows", replace(map_contents.rows_map(seen), color=colours), caption)
     if not len(getattr(model, "columns_", ())) or hasattr(type(model), "groups_"):
         return
     caption = say("Rows that lie far in an arrow's direction are high in its column.")
-    yield Plate("biplot", "rows", subjects.biplot_map(seen), caption)
+    yield Plate("biplot", "rows", map_contents.biplot_map(seen), caption)
     if seen.positions is not None and len(model.columns_) > 1:
         strongest = model.columns_.index[
             charts.largest(model.columns_.contributions.iloc[:, 0].to_numpy(), 2)
@@ -174,13 +174,13 @@ def _of_groups(seen: Observations) -> Iterator[Plate]:
     yield Plate(
         "groups",
         "groups",
-        subjects.groups_map(model),
+        map_contents.groups_map(model),
         say("A group near 1 on an axis has that axis as its own main dimension."),
     )
     yield Plate(
         "partial_axes",
         "groups",
-        subjects.partial_axes_map(model),
+        map_contents.partial_axes_map(model),
         say("The first two axes of each group analysed alone."),
     )
     if seen.cloud is not None:

@@ -22,7 +22,7 @@ from factoscope.factors.scale_keys import SALIENT_LOADING, majority_signs, scale
 from factoscope.factors.scores import Scorer
 from factoscope.factors.solution import choose_count
 from factoscope.factors.statistics import fit_statistics
-from factoscope.methods.estimator import Estimator
+from factoscope.model.estimator import Estimator
 from factoscope.tables.correlation import Correlation
 
 Adjusted = tuple[float, float] | None

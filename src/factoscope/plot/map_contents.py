@@ -9,7 +9,7 @@ import pandas as pd
 from factoscope.errors import DataError, require_choice
 from factoscope.interpret.checks import is_factor_model
 from factoscope.messages import say
-from factoscope.methods.components import analyses_counts
+from factoscope.model.axis_count import analyses_counts
 from factoscope.plot import style
 from factoscope.plot.colouring import Grouping, grouping
 from factoscope.plot.maps import Look, Map, Series

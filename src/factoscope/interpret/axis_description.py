@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from factoscope.core.clouds import correlation_ratios
+from factoscope.core.points import correlation_ratios
 from factoscope.core.types import Floats
 from factoscope.errors import DataError
 from factoscope.interpret.checks import is_factor_model, require_model, require_share
+from factoscope.interpret.long_tables import Lines, lines, objects, ranked
 from factoscope.interpret.significance import explained_p, normal_p
-from factoscope.interpret.tidy import Lines, lines, objects, ranked
-from factoscope.methods.components import analyses_class_means, analyses_counts, analyses_shares
-from factoscope.methods.fitted import Fitted
+from factoscope.model.axis_count import analyses_class_means, analyses_counts, analyses_shares
+from factoscope.model.fitted import Fitted
 
 _COLUMNS = ["axis", "variable", "level", "kind", "supplementary", "side"]
 _COLUMNS += ["correlation", "eta2", "coordinate", "estimate", "v_test", "p_value"]

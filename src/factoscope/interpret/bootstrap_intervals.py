@@ -11,8 +11,8 @@ from factoscope.core.row_count import WeightKindOption
 from factoscope.core.types import Floats
 from factoscope.errors import require_count
 from factoscope.interpret.checks import is_factor_model, require_model, require_share
+from factoscope.interpret.confidence_regions import Regions, Scatter
 from factoscope.interpret.refits import refit_factors, refit_triplet
-from factoscope.interpret.regions import Regions, Scatter
 from factoscope.messages import say
 from factoscope.progress import track
 from factoscope.summary import Listing, Summary

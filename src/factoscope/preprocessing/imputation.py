@@ -5,14 +5,14 @@ from functools import partial
 
 import numpy as np
 
-from factoscope.core.imputation import Filler, Problem, impute
 from factoscope.core.indicators import Indicators
+from factoscope.core.iterative_pca import Filler, Problem, impute
 from factoscope.core.moments import NOTHING, Moments, summarise
 from factoscope.core.numbers import ALL, Array
 from factoscope.core.solvers import choose_solver
 from factoscope.core.table import Table
 from factoscope.core.types import Flags, Floats, Integers
-from factoscope.tables.gaps import numeric_gaps
+from factoscope.preprocessing.gap_survey import numeric_gaps
 from factoscope.tables.layout import Layout
 from factoscope.tables.sources import Source
 
