@@ -20,6 +20,13 @@ _NAMES = {
         "kmo",
         "prune_by_kmo",
         "rotate",
+        "CFA",
+        "invariance",
+        "congruence",
+        "compare_factor_counts",
+        "omega",
+        "score_scales",
+        "screen",
     ),
     "interpret": ("bootstrap", "choose_dimensions", "describe_axes", "describe_groups", "outliers"),
     "clusters": ("HCPC",),
@@ -36,14 +43,21 @@ if TYPE_CHECKING:
     from factoscope.errors import DataError, DataWarning
     from factoscope.export import write_coordinates, write_tables
     from factoscope.factors import (
+        CFA,
         Correlation,
         FactorAnalysis,
         bartlett_sphericity,
         bartlett_variances,
+        compare_factor_counts,
+        congruence,
         correlate,
+        invariance,
         kmo,
+        omega,
         prune_by_kmo,
         rotate,
+        score_scales,
+        screen,
     )
     from factoscope.interpret import bootstrap, choose_dimensions, describe_axes, describe_groups, outliers
     from factoscope.methods import CA, FAMD, MCA, MFA, PCA, BetweenPCA, Imputer, WithinPCA

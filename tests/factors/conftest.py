@@ -55,3 +55,25 @@ def traits():
         return pd.DataFrame(noise @ np.linalg.cholesky(matrix).T).add_prefix("q")
 
     return draw
+
+
+@pytest.fixture(scope="session")
+def lavaan():
+    return json.loads((Path(__file__).parents[1] / "reference" / "confirmatory.json").read_text())
+
+
+@pytest.fixture
+def survey(examples):
+    """As confirmatory.R builds it."""
+    table = pd.read_csv(examples / "survey.csv", na_values=-99)
+    table = table[table.iloc[:, 4:].notna().any(axis=1)]
+    return table.assign(weight=1 + np.arange(1, len(table) + 1) % 4 / 2).sort_values("region", kind="stable")
+
+
+@pytest.fixture
+def keys(survey):
+    backwards = ("calm_worries", "calm_tense", "order_forgets", "warm_distant")
+    return {
+        trait: ["-" * (item in backwards) + item for item in survey if item.startswith(trait)]
+        for trait in ("calm", "order", "warm")
+    }

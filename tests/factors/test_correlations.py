@@ -162,7 +162,7 @@ def test_a_matrix_can_be_a_triangle_in_any_container_or_file(answers, tmp_path):
     [
         ([[1, 0.5], [0.4, 1]], 9, "disagrees"),
         ([[1, 1.5], [1.5, 1]], 9, "between"),
-        ([[2, 0.5], [0.5, 1]], 9, "must be 1"),
+        ([[-2, 0.5], [0.5, 1]], 9, "must be 1"),
         ([[1, None], [None, 1]], 9, "triangle"),
         ([[1, 0.5, 0.2], [0.5, 1, 0.2]], 9, "square"),
         ([[1, 0.5], [0.5, 1]], None, "n_obs"),

@@ -14,9 +14,7 @@ from factoscope.errors import DataError, warn
 from factoscope.factors.answers import read_answers
 from factoscope.factors.correlations import (
     ItemCorrelation,
-    Recipe,
-    factorable,
-    factorable_answers,
+    factorable_input,
     only_items,
 )
 from factoscope.factors.matrices import smoothed, unit_diagonal, with_diagonal
@@ -166,10 +164,6 @@ def _measures(matrix: Floats, inverse: Floats) -> tuple[float, Floats]:
 
 
 def _prepared(data: Any, method: str, sample_weight: Any, weight_kind: WeightKindOption) -> Correlation:
-    if isinstance(data, Correlation):
-        correlation = factorable(data, sample_weight)
-    else:
-        source = open_source(data, sample_weight, weight_kind)
-        correlation = factorable_answers(source, read_answers(source, margins=True), Recipe(method))
+    correlation = factorable_input(data, method, sample_weight, weight_kind)
     warn(correlation.notes)
     return correlation

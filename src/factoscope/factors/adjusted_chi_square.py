@@ -5,7 +5,7 @@ The sum of squared residuals is scaled and shifted to the mean and variance of a
 its mean is tr(UΓ) and its variance 2·tr(UΓUΓ).
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -47,20 +47,27 @@ class Responses:
 
 
 def adjusted_chi_squares(responses: Responses, n_factors: int, n_obs: float) -> tuple[float, float]:
-    """That of the least-squares fit of `n_factors`, and that of unrelated items. NaN if there is no test."""
+    return adjusted_tests(responses, [n_factors], n_obs)[0]
+
+
+def adjusted_tests(responses: Responses, counts: Sequence[int], n_obs: float) -> list[tuple[float, float]]:
+    """For each count of factors, that of its least-squares fit and that of unrelated items, or NaN."""
     matrix = responses.matrix
-    pairs, df = np.triu_indices(len(matrix), 1), degrees_of_freedom(len(matrix), n_factors)
-    if df <= 0 or len(matrix) > MOST_TESTED_ITEMS:
-        return np.nan, np.nan
+    tested = [count for count in counts if degrees_of_freedom(len(matrix), count) > 0]
+    if not tested or len(matrix) > MOST_TESTED_ITEMS:
+        return [(np.nan, np.nan)] * len(counts)
     with single_threaded_blas():
-        loadings = minimum_residual(matrix, n_factors, MAX_ITER, TOLERANCE).loadings
+        solutions = [minimum_residual(matrix, count, MAX_ITER, TOLERANCE).loadings for count in tested]
+    pairs = np.triu_indices(len(matrix), 1)
     traces = _exact_traces if len(pairs[0]) <= _MOST_STORED_PAIRS else _traces_by_block
-    means, squares = traces(responses, _absorbed(loadings))
-    misfits = np.array([((matrix - loadings @ loadings.T)[pairs] ** 2).sum(), (matrix[pairs] ** 2).sum()])
-    degrees = np.array([df, len(pairs[0])])
+    means, squares = traces(responses, [_absorbed(loadings) for loadings in solutions])
+    residuals = [*(matrix - loadings @ loadings.T for loadings in solutions), matrix]
+    misfits = np.array([(each[pairs] ** 2).sum() for each in residuals])
+    degrees = np.array([degrees_of_freedom(len(matrix), count) for count in (*tested, 0)])
     excess = misfits * (n_obs - 1) / n_obs / responses.share - means
-    model, null = np.maximum(degrees + excess * np.sqrt(degrees / squares), 0.0)
-    return float(model), float(null)
+    *models, null = np.maximum(degrees + excess * np.sqrt(degrees / squares), 0.0).tolist()
+    found = {count: (model, null) for count, model in zip(tested, models, strict=True)}
+    return [found.get(count, (np.nan, np.nan)) for count in counts]
 
 
 def _absorbed(loadings: Floats) -> Coordinates:
@@ -85,19 +92,22 @@ def _coordinates(axes: Floats, whitener: Floats, changes: Floats) -> Floats:
     return np.vstack([part.reshape(-1, len(changes)) for part in parts]).T
 
 
-def _exact_traces(responses: Responses, absorbed: Coordinates) -> tuple[Floats, Floats]:
-    """tr(UΓ) and tr(UΓUΓ), each for the model and then for unrelated items, whose U is the identity."""
+def _exact_traces(responses: Responses, models: list[Coordinates]) -> tuple[Floats, Floats]:
+    """tr(UΓ) and tr(UΓUΓ), each for the models and then for unrelated items, whose U is the identity."""
     covariance = asymptotic_covariance(
         responses.values, responses.ordinal, responses.matrix, responses.weights, responses.counts
     )
-    once = absorbed(covariance)
-    twice = absorbed(once.T)
-    mean, square = np.trace(covariance), np.vdot(covariance, covariance)
-    left = square - 2 * np.vdot(once, once) + np.vdot(twice, twice)
-    return np.array([mean - np.trace(twice), mean]), np.array([left, square])
+    means = np.full(len(models) + 1, np.trace(covariance))
+    squares = np.full(len(models) + 1, np.vdot(covariance, covariance))
+    for at, absorbed in enumerate(models):
+        once = absorbed(covariance)
+        twice = absorbed(once.T)
+        means[at] -= np.trace(twice)
+        squares[at] += np.vdot(twice, twice) - 2 * np.vdot(once, once)
+    return means, squares
 
 
-def _traces_by_block(responses: Responses, absorbed: Coordinates) -> tuple[Floats, Floats]:
+def _traces_by_block(responses: Responses, models: list[Coordinates]) -> tuple[Floats, Floats]:
     """The same without Γ, which grows as the fourth power of the items.
 
     The second trace sums the squared products of all pairs of rows. Those within a block stand for the rest.
@@ -107,11 +117,11 @@ def _traces_by_block(responses: Responses, absorbed: Coordinates) -> tuple[Float
     blocks = row_influences(
         responses.values[order], responses.ordinal, responses.matrix, weights, responses.counts
     )
-    means, own, crossed = np.zeros((3, 2))
+    means, own, crossed = np.zeros((3, len(models) + 1))
     n_rows = n_crossed = 0
     for block in blocks:
-        coordinates, whole = absorbed(block), block @ block.T
-        products = np.array([whole - coordinates @ coordinates.T, whole])
+        whole, parts = block @ block.T, (absorbed(block) for absorbed in models)
+        products = np.array([*(whole - part @ part.T for part in parts), whole])
         lengths = np.einsum("sii->si", products)
         means += lengths.sum(axis=1)
         own += (lengths**2).sum(axis=1)

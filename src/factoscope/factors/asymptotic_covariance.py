@@ -37,9 +37,17 @@ def asymptotic_covariance(
 
 
 def row_influences(
-    values: Floats, ordinal: Flags, matrix: Floats, weights: Floats | None = None, counts: bool = False
+    values: Floats,
+    ordinal: Flags,
+    matrix: Floats,
+    weights: Floats | None = None,
+    counts: bool = False,
+    thresholds: bool = False,
 ) -> Iterator[Floats]:
-    """Blocks B, rows by pairs, whose BᵀB sum to the covariance. Each takes about 32 MB at most."""
+    """Blocks B, rows by pairs, whose BᵀB sum to the covariance. Each takes about 32 MB at most.
+
+    With `thresholds`, a column for each threshold follows, item by item.
+    """
     weights = np.ones(len(values)) if weights is None else weights
     values, weights = values[weights > 0], weights[weights > 0]
     if not counts:
@@ -56,6 +64,9 @@ def row_influences(
             whole = np.empty((len(first), block.shape[1]))
             whole[cut], whole[~cut] = block, moments.influence(rows)
             block = whole
+        if thresholds:
+            owners, cuts = np.nonzero(items.exists[:, 1:])
+            block = np.vstack([block, items.moves[owners[:, None], cuts[:, None], items.codes[owners, rows]]])
         block *= np.sqrt(weights[rows]) if counts else weights[rows]
         yield block.T
 

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Real
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
+from factoscope.aliases import TableLike, Weights
 from factoscope.core.row_count import RowCount, WeightKind, WeightKindOption
 from factoscope.core.table import Table
 from factoscope.core.threads import single_threaded_blas
@@ -29,6 +30,7 @@ _LATENT = {
     "polyserial": (8, True),
     "mixed": (8, True),
 }
+CorrelationMethod = Literal["pearson", "spearman", "polychoric", "tetrachoric", "polyserial", "mixed"]
 METHODS = ("pearson", "spearman", *_LATENT)
 _NEARLY_SINGULAR = 0.05
 
@@ -64,7 +66,9 @@ class ItemCorrelation(Correlation):
         return self.rows.kind
 
     def bare(self) -> Correlation:
-        return Correlation(self.matrix, self.n_obs, self.pair_counts, self.smoothing, self.notes)
+        return Correlation(
+            self.matrix, self.n_obs, self.pair_counts, self.smoothing, self.notes, self.deviations
+        )
 
 
 def only_items(correlation: Correlation, kept: Integers) -> Correlation:
@@ -155,6 +159,16 @@ def correlate_answers(source: Input, answers: Answers, recipe: Recipe) -> Correl
         responses = Responses.of(answers.items.table(source.head), np.zeros(len(names), bool), matrix)
         return replace(correlation, responses=responses)
     return correlation
+
+
+def factorable_input(
+    data: "TableLike | Correlation", method: str, sample_weight: Weights, weight_kind: WeightKindOption
+) -> Correlation:
+    """The correlations of a table, or those given, ready to be factored."""
+    if isinstance(data, Correlation):
+        return factorable(data, sample_weight)
+    source = open_source(data, sample_weight, weight_kind)
+    return factorable_answers(source, read_answers(source, margins=True), Recipe(method))
 
 
 def factorable_answers(source: Input, answers: Answers, recipe: Recipe) -> Correlation:

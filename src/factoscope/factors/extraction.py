@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from scipy.linalg import eigh
@@ -9,6 +10,8 @@ from scipy.optimize import Bounds, minimize
 
 from factoscope.core.types import Flags, Floats
 from factoscope.factors.matrices import with_diagonal
+
+ExtractionMethod = Literal["minres", "ml", "paf", "principal"]
 
 LEAST_UNIQUENESS = 0.005
 MAX_ITER = 5000

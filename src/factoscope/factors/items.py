@@ -42,8 +42,14 @@ class Items:
                 f"Found {width} feature(s) (shape=({frame.n_rows}, {width})) while a minimum of 2 is "
                 f"required. Give between 2 and {MOST_ITEMS:,} columns to correlate."
             )
-        levels = tuple(_ordered_levels(frame, column) for column in range(width))
-        return cls(frame.names, frame.named, np.arange(width), levels)
+        return cls.among(frame, np.arange(width))
+
+    @classmethod
+    def among(cls, frame: Frame, kept: Integers) -> Self:
+        """These columns, in this order. The others may hold anything."""
+        chosen = set(kept.tolist())
+        levels = tuple(_ordered_levels(frame, at) if at in chosen else () for at in range(len(frame.names)))
+        return cls(frame.names, frame.named, kept, levels)
 
     @property
     def names(self) -> pd.Index:

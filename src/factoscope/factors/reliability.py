@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy.special import fdtri
 
 from factoscope.core.types import Floats
 from factoscope.factors.extraction import MAX_ITER, TOLERANCE, minimum_residual
@@ -10,7 +11,21 @@ from factoscope.factors.rotation import Rotation
 
 
 def cronbach_alpha(covariance: Floats) -> float:
-    return float(_alpha(len(covariance), np.trace(covariance), np.asarray(covariance.sum())))
+    return float(_alpha(len(covariance), np.trace(covariance), np.asarray(covariance.sum() or np.nan)))
+
+
+def feldt_interval(alpha: float, n_items: int, n_obs: float) -> tuple[float, float]:
+    """The 95% interval of α, from the F law of its mean squares (Feldt, 1965)."""
+    lower, upper = 1 - (1 - alpha) * fdtri(n_obs - 1, (n_obs - 1) * (n_items - 1), [0.975, 0.025])
+    return float(lower), float(upper)
+
+
+def item_statistics(covariance: Floats) -> tuple[Floats, Floats]:
+    """Each item's correlation with the sum of the others, and their α without it."""
+    own, shared = np.diag(covariance), covariance.sum(axis=0)
+    rest = covariance.sum() - 2 * shared + own
+    rest = np.where(rest > 1e-12 * own, rest, np.nan)
+    return (shared - own) / np.sqrt(own * rest), _alpha(len(own) - 1, own.sum() - own, rest)
 
 
 def mcdonald_omega(correlation: Floats) -> float:
@@ -43,14 +58,13 @@ def build_scales(
                 "omega": mcdonald_omega(pearson[block] * signs),
             }
         )
-        own, shared = np.diag(keyed), keyed.sum(axis=0)
-        rest = keyed.sum() - 2 * shared + own if len(members) > 1 else np.nan * own
+        item_rest, dropped = item_statistics(keyed)
         columns = {
             "factor": factor,
             "loading": loadings,
             "reversed": key < 0,
-            "item_rest_correlation": (shared - own) / np.sqrt(own * rest),
-            "alpha_if_dropped": _alpha(len(members) - 1, own.sum() - own, rest),
+            "item_rest_correlation": item_rest,
+            "alpha_if_dropped": dropped,
         }
         items.append(pd.DataFrame(columns, names[members]))
     return pd.DataFrame(scales, rotation.loadings.columns), pd.concat(items)

@@ -70,7 +70,7 @@ class Scorer:
             tile /= self.deviation
             if not (present := np.isfinite(tile)).all():
                 items.refuse_infinity(tile, frame, rows)
-                self._fill(tile, ~present)
+                fill_gaps(tile, ~present, self.precision)
             scores[rows] = tile @ self.weights
             return (np.abs(tile) > _FAR).any(axis=0) if new else np.zeros(tile.shape[1], bool)
 
@@ -85,14 +85,15 @@ class Scorer:
             warn([note])
         return scores
 
-    def _fill(self, tile: Floats, gaps: Flags) -> None:
-        """Solve one small system for each row, stacking the rows that have as many gaps."""
-        tile[gaps] = 0
-        pulls, counts = tile @ self.precision, gaps.sum(axis=1)
-        tile[counts == tile.shape[1]] = np.nan
-        for count in np.setdiff1d(counts, [0, tile.shape[1]]).tolist():
-            alike = np.flatnonzero(counts == count)
-            for run in slices(len(alike), max(1, _CELLS_AT_ONCE // count**2)):
-                rows, columns = alike[run, None], gaps[alike[run]].nonzero()[1].reshape(-1, count)
-                systems = self.precision[columns[:, :, None], columns[:, None, :]]
-                tile[rows, columns] = -np.linalg.solve(systems, pulls[rows, columns][..., None])[..., 0]
+
+def fill_gaps(tile: Floats, gaps: Flags, precision: Floats) -> None:
+    """Give each gap its expected value, in place. Rows with as many gaps are solved as one stack."""
+    tile[gaps] = 0
+    pulls, counts = tile @ precision, gaps.sum(axis=1)
+    tile[counts == tile.shape[1]] = np.nan
+    for count in np.setdiff1d(counts, [0, tile.shape[1]]).tolist():
+        alike = np.flatnonzero(counts == count)
+        for run in slices(len(alike), max(1, _CELLS_AT_ONCE // count**2)):
+            rows, columns = alike[run, None], gaps[alike[run]].nonzero()[1].reshape(-1, count)
+            systems = precision[columns[:, :, None], columns[:, None, :]]
+            tile[rows, columns] = -np.linalg.solve(systems, pulls[rows, columns][..., None])[..., 0]

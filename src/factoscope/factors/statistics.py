@@ -46,13 +46,13 @@ def fit_statistics(
             "tli": (null_ratio - chi2 / df) / (null_ratio - 1),
             "cfi": 1 - excess / max(null - null_df, excess) if excess else 1.0,
             "rmsea": np.sqrt(max(chi2 / (df * (n_obs - 1 if adjusted else n_obs)) - 1 / (n_obs - 1), 0.0)),
-            "rmsea_lower": np.sqrt(_noncentrality(chi2, df, 0.95) / (df * (n_obs - 1))),
-            "rmsea_upper": np.sqrt(_noncentrality(chi2, df, 0.05) / (df * (n_obs - 1))),
+            "rmsea_lower": np.sqrt(noncentrality(chi2, df, 0.95) / (df * (n_obs - 1))),
+            "rmsea_upper": np.sqrt(noncentrality(chi2, df, 0.05) / (df * (n_obs - 1))),
             "bic": chi2 - df * np.log(n_obs),
         }
     return {name: value if name == "df" else float(value) for name, value in statistics.items()}
 
 
-def _noncentrality(chi2: float, df: int, probability: float) -> float:
+def noncentrality(chi2: float, df: int, probability: float) -> float:
     """That under which `chi2` is the given quantile, or zero if none is small enough."""
     return float(chndtrinc(chi2, df, probability)) if chndtr(chi2, df, 0) > probability else 0.0

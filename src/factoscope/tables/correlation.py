@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from factoscope.core.types import Floats
 from factoscope.errors import DataError
-from factoscope.messages import listed
+from factoscope.messages import listed, say
 from factoscope.output import PathLike
 from factoscope.tables.frames import Kind, open_frame
 
@@ -21,9 +22,11 @@ _ROUNDING = 1e-6
 
 @dataclass(frozen=True, eq=False)
 class Correlation:
-    """A labelled correlation matrix, with the number of rows behind it.
+    """A labelled correlation or covariance matrix, with the number of rows behind it.
 
-    One triangle is enough, as papers print it. `correlate` fills the other fields: `pair_counts`, the
+    One triangle is enough, as papers print it. Covariances become the correlations in `matrix` and the
+    standard `deviations`, which may also be given beside correlations.
+    `correlate` fills the other fields: `pair_counts`, the
     rows behind each entry where values are missing, and `smoothing`, the most that any entry was moved.
 
     >>> Correlation([[1], [0.5, 1], [0.2, 0.3, 1]], n_obs=120).matrix
@@ -38,12 +41,29 @@ class Correlation:
     pair_counts: pd.DataFrame | None = field(default=None, repr=False)
     smoothing: float = field(default=0.0, repr=False)
     notes: tuple[str, ...] = field(default=(), repr=False)
+    deviations: pd.Series | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         if not isinstance(self.n_obs, Real) or not 2 <= float(self.n_obs) < np.inf:
             raise DataError(f"n_obs is the number of rows behind the matrix, 2 or more, not {self.n_obs!r}.")
         values, names = _square(self.matrix)
+        variances, deviations = values.diagonal().copy(), self.deviations
+        if deviations is None and (variances > 0).all() and (np.abs(variances - 1) > _ROUNDING).any():
+            deviations = np.sqrt(variances)
+            values = values / np.outer(deviations, deviations)
+            if (variances <= 1).all():
+                note = say(
+                    "The diagonal is not 1, so the matrix was read as covariances. If it holds reliabilities "
+                    "or communalities, write 1 there."
+                )
+                object.__setattr__(self, "notes", (*self.notes, note))
         object.__setattr__(self, "matrix", pd.DataFrame(_completed(values, names), names, names))
+        object.__setattr__(self, "deviations", None if deviations is None else _labelled(deviations, names))
+
+    @property
+    def covariance(self) -> pd.DataFrame:
+        """The correlations themselves, where no deviations are known."""
+        return self.matrix * (1.0 if self.deviations is None else np.outer(self.deviations, self.deviations))
 
     @classmethod
     def read(cls, path: PathLike, n_obs: float, **options: "Unpack[ReadOptions]") -> Self:
@@ -76,6 +96,15 @@ def _square(matrix: Any) -> tuple[Floats, pd.Index]:
     return values, names.rename(None)
 
 
+def _labelled(deviations: "pd.Series | ArrayLike", names: pd.Index) -> pd.Series:
+    if isinstance(deviations, pd.Series) and names.isin(deviations.index).all():
+        deviations = deviations[names]
+    values = np.asarray(deviations, float)
+    if values.shape != names.shape or not (np.isfinite(values) & (values > 0)).all():
+        raise DataError(f"deviations must be {len(names)} positive numbers, one for each column.")
+    return pd.Series(values, names, name="deviation")
+
+
 def _completed(values: Floats, names: pd.Index) -> Floats:
     """Mirror a triangle that is blank or all zeros, and refuse what is no correlation matrix."""
     for triangle in (np.triu_indices(len(names), 1), np.tril_indices(len(names), -1)):
@@ -94,7 +123,7 @@ def _completed(values: Floats, names: pd.Index) -> Floats:
             )
 
     refuse(np.isnan(values), "Fill in one whole triangle.")
-    refuse(diagonal & (np.abs(values - 1) > _ROUNDING), "It must be 1: divide covariances by the deviations.")
+    refuse(diagonal & (np.abs(values - 1) > _ROUNDING), "It must be 1, or every variance positive.")
     refuse(np.abs(values) > 1 + _ROUNDING, "It must lie between -1 and 1.")
     refuse(
         np.abs(values - values.T) > _ROUNDING, "The other triangle disagrees: correct it, or leave it blank."
