@@ -1,13 +1,11 @@
 """The answers to chosen items, held as one array, for the work that needs each row."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from factoscope.aliases import Label
 from factoscope.core.row_count import RowCount
 from factoscope.core.types import Flags, Floats, Integers
 from factoscope.errors import DataError
@@ -17,9 +15,9 @@ from factoscope.tables.sources import Input, open_source
 MOST_ANSWERS = 200_000_000
 
 
-def named_items(source: Input, names: Iterable[Label]) -> Items:
+def named_items(source: Input, names: pd.Index) -> Items:
     """These columns as the items, in this order. The others may hold anything."""
-    return Items.among(source.head, source.head.names.get_indexer(list(names)))
+    return Items.among(source.head, source.head.names.get_indexer(names))
 
 
 @dataclass(frozen=True)

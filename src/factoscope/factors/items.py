@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -47,11 +48,11 @@ class Items:
     @classmethod
     def among(cls, frame: Frame, kept: Integers) -> Self:
         """These columns, in this order. The others may hold anything."""
-        chosen = set(kept.tolist())
+        chosen = set(kept[frame.kinds[kept] == Kind.CATEGORY].tolist())
         levels = tuple(_ordered_levels(frame, at) if at in chosen else () for at in range(len(frame.names)))
         return cls(frame.names, frame.named, kept, levels)
 
-    @property
+    @cached_property
     def names(self) -> pd.Index:
         return self.columns[self.kept]
 
@@ -60,6 +61,8 @@ class Items:
 
     def positions_in(self, frame: Frame) -> Integers:
         """Where the items are: found by name when both sides have names, and by place otherwise."""
+        if frame.names is self.columns:
+            return self.kept
         if self.named and frame.named:
             positions = frame.names.get_indexer(self.names)
             if (positions < 0).any():
@@ -110,8 +113,6 @@ class Items:
 
 
 def _ordered_levels(frame: Frame, column: int) -> Levels:
-    if frame.kinds[column] != Kind.CATEGORY:
-        return ()
     dtype = frame.series(column).dtype
     worded = getattr(dtype, "ordered", False) and not pd.api.types.is_numeric_dtype(dtype.categories)
     return (

@@ -1,6 +1,6 @@
 """Scoring keys as users write them: {"calm": ["q1", "-q2"]}, where a minus sign marks a reversed item."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import TypeAlias
 
 import pandas as pd
@@ -17,7 +17,16 @@ def key_matrix(keys: Keys | None, columns: pd.Index, option: str) -> pd.DataFram
     >>> key_matrix({"calm": ["q1", "-Q2"]}, pd.Index(["q1", "q2", "q3"]), "keys")["calm"].to_dict()
     {'q1': 1.0, 'q2': -1.0}
     """
+    signs = key_signs(keys, columns.tolist(), option)
+    items = list(dict.fromkeys(name for own in signs.values() for name in own))
+    rows = [[own.get(name, 0.0) for own in signs.values()] for name in items]
+    return pd.DataFrame(rows, columns[columns.get_indexer(items)], list(signs))
+
+
+def key_signs(keys: Keys | None, names: list[Label], option: str) -> dict[str, dict[Label, float]]:
+    """For each scale, each item's sign."""
     signs: dict[str, dict[Label, float]] = {}
+    columns = dict.fromkeys(names)
     for scale, entries in listed_keys(keys, option).items():
         own = signs[scale] = {}
         for at, entry in enumerate(entries):
@@ -27,9 +36,7 @@ def key_matrix(keys: Keys | None, columns: pd.Index, option: str) -> pd.DataFram
             for name in match_names(str(entry)[1:] if turned else entry, columns):
                 # An item that a range takes in can be reversed beside it.
                 own[name] = min(own.get(name, 1.0), -1.0 if turned else 1.0)
-    items = list(dict.fromkeys(name for own in signs.values() for name in own))
-    rows = [[own.get(name, 0.0) for own in signs.values()] for name in items]
-    return pd.DataFrame(rows, columns[columns.get_indexer(items)], list(signs))
+    return signs
 
 
 def listed_keys(keys: Keys | None, option: str) -> dict[str, list[Label]]:
@@ -47,7 +54,7 @@ def listed_keys(keys: Keys | None, option: str) -> dict[str, list[Label]]:
     return found
 
 
-def match_names(typed: Label, columns: pd.Index) -> list[Label]:
+def match_names(typed: Label, columns: Collection[Label]) -> list[Label]:
     """The columns that a name, a range or a pattern stands for."""
     if typed in columns:
         return [typed]

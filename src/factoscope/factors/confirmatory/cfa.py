@@ -11,9 +11,10 @@ from factoscope.core.row_count import WeightKind, WeightKindOption
 from factoscope.core.threads import single_threaded_blas
 from factoscope.core.types import Floats
 from factoscope.errors import DataError, warn
-from factoscope.factors.confirmatory.confirmation import Confirmation, confirm_matrix, confirm_table
+from factoscope.factors.confirmatory.confirmation import Confirmation
 from factoscope.factors.confirmatory.fisher_scoring import MAX_ITER
 from factoscope.factors.confirmatory.samples import Estimation, Gaps, Method
+from factoscope.factors.confirmatory.single_group import confirm_matrix, confirm_table
 from factoscope.factors.confirmatory.specification import Pairs, Specification, specify
 from factoscope.factors.items import Items
 from factoscope.factors.keys import Keys
@@ -79,7 +80,8 @@ class CFA(TransformerMixin, Estimator):
             fitted = confirm_matrix(self.specification(X.matrix.columns), X, self.estimation(), sample_weight)
         else:
             source = self._open(X, sample_weight)
-            columns = source.head.names.drop(source.weight_column, errors="ignore")
+            names = source.head.names
+            columns = names if source.weight_column is None else names.drop(source.weight_column)
             fitted = confirm_table(self.specification(columns), source, self.estimation())
             rows = source.head if source.in_memory else None
         self._fitted, self._rows = fitted, None
@@ -150,7 +152,7 @@ class CFA(TransformerMixin, Estimator):
     @property
     def standard_errors_(self) -> pd.DataFrame:
         """Those of `loadings_`, with 0 where a loading is fixed."""
-        return self._fitted.loadings("standardized_error")
+        return self._fitted.loadings(errors=True)
 
     @property
     def second_order_loadings_(self) -> pd.DataFrame:
@@ -175,7 +177,7 @@ class CFA(TransformerMixin, Estimator):
         """One row for each: kind, first, second; estimate and std_error, in the items' units for factors of
         unit variance; standardized, with standardized_error, its 95% interval lower to upper, z and pvalue.
         """
-        return self._fitted.parameters.copy()
+        return self._fitted.parameters()
 
     @property
     def statistics_(self) -> dict[str, float]:

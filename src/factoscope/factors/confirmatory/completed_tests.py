@@ -29,7 +29,7 @@ def completed_tests(parameters: Parameters, samples: Sequence[NormalSample], df:
 
 def _test(parameters: Parameters, samples: Sequence[NormalSample], df: int) -> Test:
     entries, misfit, whole, informations, spreads = parameters.entries, 0.0, 0.0, [], []
-    for sample, implied in zip(samples, parameters.implied(), strict=True):
+    for sample, implied in zip(samples, parameters.implied, strict=True):
         complete = NormalSample(sample.size, sample.moments, sample.moments * sample.size)
         misfit += 2 * complete.discrepancy(implied).value
         saturated, cells = Implied.saturated(sample.moments)

@@ -1,53 +1,35 @@
-"""One group's confirmatory analysis, from a table or a matrix to its labelled results."""
+"""A fitted confirmatory model, and the labelled tables that derive from it."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri
 
-from factoscope.aliases import Weights
 from factoscope.core.row_count import RowCount
-from factoscope.core.threads import single_threaded_blas
 from factoscope.core.types import Floats
-from factoscope.errors import DataError
-from factoscope.factors.answer_sheet import AnswerSheet, named_items
-from factoscope.factors.confirmatory.composite_reliability import composite_reliability
-from factoscope.factors.confirmatory.diagnosis import diagnose, normality_notes
-from factoscope.factors.confirmatory.estimation import Estimate, Groups
-from factoscope.factors.confirmatory.identification import require_identified
-from factoscope.factors.confirmatory.least_squares import OrdinalSample
-from factoscope.factors.confirmatory.likelihood import NormalSample
-from factoscope.factors.confirmatory.modification import KINDS, modification_indices
+from factoscope.factors.confirmatory.modification import KINDS
 from factoscope.factors.confirmatory.ordinal_scores import OrdinalScorer
-from factoscope.factors.confirmatory.parameters import Parameters
-from factoscope.factors.confirmatory.path_model import Role
+from factoscope.factors.confirmatory.path_model import Entries, Role
 from factoscope.factors.confirmatory.samples import (
-    Estimation,
     Method,
-    Surveyed,
-    answer_levels,
-    normal_sample,
-    ordinal_sample,
-    require_robust_size,
-    require_size,
 )
 from factoscope.factors.confirmatory.specification import Specification
-from factoscope.factors.confirmatory.standardization import facing_keys, standard_errors, standardize
-from factoscope.factors.correlations import ItemCorrelation, factorable, only_items
 from factoscope.factors.items import Items
-from factoscope.factors.matrices import unit_diagonal, with_diagonal
-from factoscope.factors.pair_counts import tested_count
+from factoscope.factors.matrices import with_diagonal
 from factoscope.factors.scores import Scorer
-from factoscope.messages import say
 from factoscope.model.estimator import NoRowsError
-from factoscope.tables.correlation import Correlation
-from factoscope.tables.sources import Input, open_source
 
 
 @dataclass(frozen=True)
 class Confirmation:
-    """`implied` holds the correlations of the items and then the factors; `observed`, those of the items."""
+    """`implied` holds the correlations of the items and then the factors; `observed`, those of the items.
+
+    `estimates` has a column for each of the `entries`. Its rows are the value in the items' units, that
+    value's standard error, the standardised value, and its standard error.
+    """
 
     specification: Specification
     items: Items
@@ -57,34 +39,61 @@ class Confirmation:
     has_gaps: bool
     converged: bool
     iterations: int
-    parameters: pd.DataFrame
+    entries: Entries
+    estimates: Floats
     statistics: dict[str, float]
     observed: Floats
     implied: Floats
-    modifications: pd.DataFrame
+    modify: Callable[[], pd.DataFrame]  # the modification indices, which can cost more than the fit
     reliability: pd.DataFrame
     scorer: Scorer | OrdinalScorer | None
     faults: tuple[str, ...]  # what makes the solution unusable or improper
     notes: tuple[str, ...]
 
-    def loadings(self, column: str = "standardized", higher: bool = False) -> pd.DataFrame:
-        """A column of `parameters` for the items' loadings, or for those of factors on `higher` ones."""
+    @cached_property
+    def modifications(self) -> pd.DataFrame:
+        return self.modify()
+
+    def parameters(self) -> pd.DataFrame:
+        entries, (estimate, std_error, value, error) = self.entries, self.estimates
+        names = np.array([*self.specification.items, None, *self.specification.factors], dtype=object)
+        own, score = entries.are(Role.INTERCEPT, Role.THRESHOLD), value / np.where(error > 0, error, np.nan)
+        table = {
+            "kind": [KINDS[role] for role in entries.role],
+            "first": names[entries.row],
+            "second": names[np.where(own, entries.row, entries.column)],
+            "estimate": estimate,
+            "std_error": std_error,
+            "standardized": value,
+            "standardized_error": error,
+            "lower": value - ndtri(0.975) * error,
+            "upper": value + ndtri(0.975) * error,
+            "z": score,
+            "pvalue": 2 * ndtr(-np.abs(score)),
+        }
+        return pd.DataFrame(table)
+
+    def loadings(self, errors: bool = False, higher: bool = False) -> pd.DataFrame:
+        """Standardised, or their `errors`: those of the items, or those of factors on `higher` ones."""
         specification, width = self.specification, len(self.specification.items)
         values = np.zeros(specification.keys.T.shape)
-        values[specification.keys.T != 0] = self.parameters.loc[self.parameters["kind"] == "loading", column]
+        values[specification.keys.T != 0] = self.estimates[2 + errors, self.entries.are(Role.LOADING)]
+        rows, names = values.T[:width], specification.items
+        columns = np.flatnonzero(specification.higher if higher else specification.keys[:width].any(axis=0))
         if higher:
-            table = pd.DataFrame(values.T[width:], specification.factors, specification.factors)
-            return table.loc[specification.dependent, specification.higher]
-        table = pd.DataFrame(values.T[:width], specification.items, specification.factors)
-        return table.loc[:, specification.keys[:width].any(axis=0)]
+            rows, names = (
+                values.T[width:][specification.dependent],
+                specification.factors[specification.dependent],
+            )
+        return pd.DataFrame(rows[:, columns], names, specification.factors[columns])
 
     def factor_correlations(self) -> pd.DataFrame:
         names, width = self.specification.factors, len(self.observed)
         return pd.DataFrame(self.implied[width:, width:], names, names, copy=True)
 
     def uniquenesses(self) -> pd.Series:
-        own = self.parameters.loc[self.parameters["kind"] == "residual variance", "standardized"]
-        return pd.Series(own.to_numpy(copy=True), self.specification.items, name="uniqueness")
+        own = self.estimates[2, self.entries.are(Role.RESIDUAL_VARIANCE)]
+        return pd.Series(own, self.specification.items, name="uniqueness")
 
     def residuals(self) -> pd.DataFrame:
         names, width = self.specification.items, len(self.observed)
@@ -96,178 +105,3 @@ class Confirmation:
         if self.rows is None:
             raise NoRowsError("Scores need the items' means, which a matrix lacks. Fit the table itself.")
         raise NoRowsError(f"This model gives no scores. {' '.join(self.faults)}")
-
-
-@single_threaded_blas()
-def confirm_table(specification: Specification, source: Input, estimation: Estimation) -> Confirmation:
-    is_ordinal = estimation.is_ordinal
-    require_size(len(specification.items), is_ordinal)
-    items = named_items(source, specification.items)
-    table = Surveyed.of(source, items, estimation.missing)
-    sums, rows, notes, levels = table.answers.sums, table.rows, list(table.notes), None
-    method, center, deviation = estimation.method(rows), table.center, table.deviation
-    if method == "MLR" and sums.has_gaps:
-        require_robust_size(len(center))
-    if method == "ML" and not sums.has_gaps:
-        groups = Groups([NormalSample.of_covariance(sums.correlation, rows.size)], method)
-    else:
-        sheet = AnswerSheet.read(source, items)
-        sheet = sheet.take(table.usable(sheet))
-        if empty := rows.count - len(sheet.values):
-            notes.append(say("Rows left out, having no answer at all: {count:,}.", count=empty))
-        rows, levels = sheet.rows, answer_levels(sheet) if is_ordinal else None
-        if is_ordinal:
-            groups = Groups([ordinal_sample(sheet)], method)
-        else:
-            groups = Groups([normal_sample(sheet, center, deviation)], method)
-    if method == "ML":
-        notes += normality_notes(items.table(source.head, table.answers.complete_only))
-    found = _confirm(specification, items, groups, center, deviation, levels, estimation.max_iter)
-    if method != "WLSMV":
-        # Each answer given adds the logarithm of its item's unit to the likelihood of standardised items.
-        answered = np.diag(sums.weight) * (rows.nominal / rows.weight)
-        found = _with_criteria(found, groups, float(answered @ np.log(2 * np.pi * deviation**2)))
-    return replace(found, rows=rows, has_gaps=sums.has_gaps, notes=(*notes, *found.notes))
-
-
-@single_threaded_blas()
-def confirm_matrix(
-    specification: Specification, given: Correlation, estimation: Estimation, sample_weight: Weights
-) -> Confirmation:
-    """Covariances are taken to have the divisor n − 1, as published ones do."""
-    if estimation.is_ordinal or estimation.robust:
-        raise DataError(
-            "The ordinal and robust options need the rows, which a matrix lacks. Fit the table itself, or "
-            "leave these options out."
-        )
-    require_size(len(specification.items), False)
-    items = named_items(open_source(given.matrix), specification.items)
-    own, size = factorable(only_items(given, items.kept), sample_weight), tested_count(given)
-    groups = Groups([NormalSample.of_covariance(own.matrix.to_numpy(), size)], "ML")
-    deviation, unknown = np.sqrt(np.diag(own.covariance) * (1 - 1 / size)), np.full(len(items.kept), np.nan)
-    found = _confirm(specification, items, groups, unknown, deviation, None, estimation.max_iter)
-    found = _with_criteria(found, groups, size * np.log(2 * np.pi * deviation**2).sum())
-    notes = [*own.notes, *found.notes]
-    if isinstance(given, ItemCorrelation) and not np.allclose(given.pearson, given.matrix):
-        note = say(
-            "These are not Pearson's correlations, so the likelihood's χ² is too large and its standard "
-            "errors too small. Fit the table itself, with the ordinal option."
-        )
-        notes.append(note)
-    return replace(found, scorer=None, notes=tuple(notes))
-
-
-def _confirm(
-    specification: Specification,
-    items: Items,
-    groups: Groups,
-    center: Floats,
-    deviation: Floats,
-    levels: list[Floats] | None,
-    max_iter: int,
-) -> Confirmation:
-    sample, width = groups.samples[0], len(center)
-    start = Parameters.of(
-        specification, sample.correlation, sample.thresholds if isinstance(sample, OrdinalSample) else None
-    )
-    require_identified(start)
-    minimum = groups.estimate(start, max_iter).minimum
-    turned = replace(minimum.parameters, values=minimum.parameters.values * facing_keys(minimum.parameters))
-    implied = turned.implied()[0]
-    estimate = Estimate(groups, replace(minimum, parameters=turned, points=[sample.discrepancy(implied)]))
-    variables = np.delete(np.arange(len(implied.effects)), width)
-    covariance = implied.covariance[np.ix_(variables, variables)]
-    sizes = np.sqrt(np.where(np.diag(covariance) > 0, np.diag(covariance), np.nan))
-    correlations = covariance / np.outer(sizes, sizes)
-    effects = implied.effects[:width, width + 1 :] * sizes[width:] / sizes[:width, None]
-    table = _parameter_table(estimate, *((center, deviation) if levels is None else (center, np.ones(width))))
-    cuts = sample.thresholds if isinstance(sample, OrdinalSample) else None
-    reliability = composite_reliability(specification, effects, correlations[:width, :width], cuts)
-    scorer: Scorer | OrdinalScorer | None = None
-    if estimate.is_sound and np.isfinite(correlations).all():
-        if levels is None or cuts is None:
-            precision = np.linalg.inv(unit_diagonal(covariance[:width, :width]))
-            means = center + deviation * implied.means[:width]
-            scorer = Scorer(
-                means, deviation * sizes[:width], precision @ correlations[:width, width:], precision
-            )
-        else:
-            direct = effects * (specification.keys[:width] != 0)
-            left = table.loc[table["kind"] == "residual variance", "standardized"].to_numpy()
-            scorer = OrdinalScorer(tuple(levels), tuple(cuts), direct, correlations[width:, width:], left)
-    else:
-        reliability.iloc[:, 1:] = np.nan
-    faults = tuple(diagnose(estimate))
-    return Confirmation(
-        specification=specification,
-        items=items,
-        method=groups.method,
-        rows=None,
-        n_obs=sample.size,
-        has_gaps=False,
-        converged=minimum.converged,
-        iterations=minimum.iterations,
-        parameters=table,
-        statistics=estimate.statistics(),
-        observed=sample.correlation,
-        implied=correlations,
-        modifications=modification_indices(estimate),
-        reliability=reliability,
-        scorer=scorer,
-        faults=faults,
-        notes=faults,
-    )
-
-
-def _parameter_table(estimate: Estimate, center: Floats, deviation: Floats) -> pd.DataFrame:
-    """`estimate` is in the items' units, for factors of unit variance. The test is of `standardized`."""
-    parameters, entries = estimate.parameters, estimate.parameters.entries
-    names = np.array(parameters.variables, dtype=object)
-    table = {
-        "kind": np.array([KINDS.get(role) for role in Role], dtype=object)[entries.role],
-        "first": names[entries.row],
-        "second": np.where(
-            entries.are(Role.INTERCEPT, Role.THRESHOLD), names[entries.row], names[entries.column]
-        ),
-    }
-    for name, its_error, units in (
-        ("estimate", "std_error", deviation),
-        ("standardized", "standardized_error", None),
-    ):
-        table[name], slopes = standardize(parameters, units=units)
-        table[its_error] = (
-            standard_errors(parameters, estimate.covariance, slopes)
-            if estimate.is_sound
-            else np.nan * table[name]
-        )
-    intercepts = entries.are(Role.INTERCEPT)
-    table["estimate"][intercepts] += center
-    value, error = table["standardized"], table["standardized_error"]
-    value[intercepts] = error[intercepts] = np.nan
-    score = value / np.where(error > 0, error, np.nan)
-    margin = ndtri(0.975) * error
-    table |= {
-        "lower": value - margin,
-        "upper": value + margin,
-        "z": score,
-        "pvalue": 2 * ndtr(-np.abs(score)),
-    }
-    # Ordinal items have thresholds in place of intercepts, and a matrix has neither.
-    hidden = entries.are(Role.FACTOR_MEAN) | (
-        intercepts & (estimate.groups.method == "WLSMV" or np.isnan(center[0]))
-    )
-    return pd.DataFrame({name: values[~hidden] for name, values in table.items()})
-
-
-def _with_criteria(found: Confirmation, groups: Groups, constant: float) -> Confirmation:
-    sample, statistics = groups.samples[0], found.statistics
-    assert isinstance(sample, NormalSample)
-    deviance = sample.least_deviance + constant + statistics["chi2_unscaled"]
-    # As in lavaan, the means count as parameters only where gaps make them part of the fit.
-    count = sample.n_statistics - statistics["df"] - (0 if groups.has_gaps else len(sample.means))
-    criteria = {
-        "loglik": -deviance / 2,
-        "aic": deviance + 2 * count,
-        "bic": deviance + count * np.log(sample.size),
-    }
-    return replace(found, statistics=statistics | {name: float(value) for name, value in criteria.items()})

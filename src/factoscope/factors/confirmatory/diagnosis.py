@@ -7,12 +7,12 @@ import numpy as np
 from factoscope.core.table import Table
 from factoscope.factors.confirmatory.estimation import Estimate
 from factoscope.factors.confirmatory.path_model import Role
-from factoscope.factors.margins import sampled_rows
 from factoscope.messages import listed, say
 
 # Mardia's kurtosis over its normal value is about the factor by which χ² is inflated.
 _HEAVY = 1.05
-_MOST_ROWS = 2000
+_MOST_ROWS = 1000
+_FEWEST_VALUES = 5  # Rhemtulla, Brosseau-Liard and Savalei (2012)
 
 
 def diagnose(estimate: Estimate) -> Iterator[str]:
@@ -60,18 +60,36 @@ def diagnose(estimate: Estimate) -> Iterator[str]:
 
 
 def normality_notes(table: Table) -> list[str]:
-    """Whether the complete rows have tails heavy enough to mislead plain maximum likelihood."""
-    values, weights, _ = sampled_rows(table)
-    weights = np.ones(len(values)) if weights is None else weights
-    usable = np.flatnonzero(~np.isnan(values).any(axis=1) & (weights > 0))
-    usable, width = usable[:: 1 + len(usable) // (_MOST_ROWS + 20 * values.shape[1])], values.shape[1]
-    if len(usable) < 2 * width:
+    """Whether the complete rows are too coarse, or have tails too heavy, for plain maximum likelihood."""
+    width = table.n_numbers
+    rows = np.arange(0, table.n_rows, 1 + table.n_rows // (_MOST_ROWS + 5 * width))
+    sample = table if len(rows) == table.n_rows else table.take(rows)
+    values, weights = (
+        sample.numbers.to_array(),
+        np.ones(len(rows)) if sample.weights is None else sample.weights,
+    )
+    usable = ~np.isnan(values).any(axis=1) & (weights > 0)
+    if usable.sum() < 2 * width:
         return []
-    size, shares = weights[usable].sum(), weights[usable] / weights[usable].sum()
-    centred = values[usable] - shares @ values[usable]
-    centred /= np.abs(centred).max(axis=0).clip(1e-300)
-    inverse = np.linalg.pinv((centred.T * shares) @ centred, hermitian=True)
-    ratio = shares @ np.einsum("ri,ri->r", centred @ inverse, centred) ** 2 / (width * (width + 2))
+    values, size, shares = values[usable], weights[usable].sum(), weights[usable] / weights[usable].sum()
+    if (
+        np.median(
+            np.count_nonzero(np.diff(np.sort(values[:: 1 + len(values) // 300], axis=0), axis=0), axis=0)
+        )
+        < _FEWEST_VALUES - 1
+    ):
+        note = say(
+            "Most items take fewer than five values, so maximum likelihood understates their loadings and "
+            "misjudges the fit. Use the ordinal option."
+        )
+        return [note]
+    centred = values - shares @ values
+    try:
+        root = np.linalg.inv(np.linalg.cholesky((centred.T * shares) @ centred))
+    except np.linalg.LinAlgError:
+        return []
+    whitened = centred @ root.T
+    ratio = shares @ np.einsum("ri,ri->r", whitened, whitened) ** 2 / (width * (width + 2))
     ratio *= (size + 1) / (size - 1)
     if ratio < max(_HEAVY, 1 + 3 * np.sqrt(8 / (width * (width + 2) * size))):
         return []

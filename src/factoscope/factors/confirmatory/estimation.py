@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import cast
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg import lapack
 
 from factoscope.core.types import Flags, Floats
 from factoscope.factors.confirmatory.completed_tests import completed_tests
@@ -94,8 +94,8 @@ class Estimate:
 
     @cached_property
     def inverse(self) -> Floats:
-        information = self.parameters.assemble(self.informations)
-        return np.asarray(cho_solve(cho_factor(information), np.eye(len(information))))
+        root = lapack.dtrtri(np.linalg.cholesky(self.parameters.assemble(self.informations)), lower=True)[0]
+        return np.asarray(root.T @ root)
 
     @cached_property
     def variabilities(self) -> list[Floats]:
@@ -142,7 +142,7 @@ class Estimate:
             completed = fit_indices(*tests, size, False)
             found |= {name: completed[name] for name in APPROXIMATE}
         samples: Sequence[NormalSample | OrdinalSample] = groups.samples
-        pairs = zip(samples, self.parameters.implied(), strict=True)
+        pairs = zip(samples, self.parameters.implied, strict=True)
         means = groups.has_gaps or len(groups.samples) > 1
         found["srmr"] = (
             sum(each.size * standardised_residual(each, own, means) for each, own in pairs) / groups.size

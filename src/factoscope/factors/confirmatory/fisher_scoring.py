@@ -15,9 +15,12 @@ MAX_ITER = 300
 # On the χ² that a further step would gain. It leaves each estimate within 1e-4 of its standard error.
 _TOLERANCE = 1e-8
 _SCORING_STEPS = 8
+_QUICK = 0.03
 _RESTARTS = 4
 # Items are standardised, so a parameter this large is on its way to infinity.
 _RUNAWAY = 200.0
+
+Factor = tuple[Floats, bool]
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,7 @@ def minimise(start: Parameters, samples: Sequence[Sample], max_iter: int = MAX_I
 
 def _evaluate(parameters: Parameters, samples: Sequence[Sample]) -> Minimum | None:
     try:
-        pairs = zip(samples, parameters.implied(), strict=True)
+        pairs = zip(samples, parameters.implied, strict=True)
         return Minimum(parameters, [sample.discrepancy(implied) for sample, implied in pairs])
     except np.linalg.LinAlgError:
         return None
@@ -68,38 +71,42 @@ def _descend(start: Parameters, samples: Sequence[Sample], max_iter: int) -> Min
     entries, size = start.entries, sum(sample.size for sample in samples)
     current = _evaluate(start, samples) or _evaluate(_tamed(start), samples)
     assert current is not None
-    damping = 0.0
+    damping, gain = 0.0, np.inf
+    factor: Factor | None = None
     for iteration in range(1, max_iter + 1):
         vector = current.parameters.vector
         gradient = start.gather([point.gradient(entries) for point in current.points])
-        step = None
-        if iteration > _SCORING_STEPS and not damping:
-            step = _solve(start.assemble([point.hessian(entries) for point in current.points]), gradient, 0.0)
-        if step is None:
-            steering = start.assemble([point.steering(entries) for point in current.points])
-            step = _solve(steering, gradient, size * max(damping, 1e-11))
-        if step is None or np.abs(vector).max() > _RUNAWAY:
+        # The last matrix serves for as long as each step gains far less than the one before.
+        if factor is None or gradient @ cho_solve(factor, gradient, check_finite=False) > _QUICK * gain:
+            factor = _curvature(
+                current, iteration > _SCORING_STEPS and not damping, size * max(damping, 1e-11)
+            )
+        if factor is None or np.abs(vector).max() > _RUNAWAY:
             break
-        if gradient @ step < _TOLERANCE and not damping:
+        step = cho_solve(factor, gradient, check_finite=False)
+        gain, factor = gradient @ step, None if damping else factor
+        if gain < _TOLERANCE and not damping:
             return replace(current, iterations=iteration, converged=True)
         for length in (1.0, 0.5, 0.2):
             trial = _evaluate(start.at(vector - length * step), samples)
-            if trial and trial.value <= current.value - 0.1 * length * (gradient @ step) + 1e-13 * size * len(
-                vector
-            ):
+            if trial and trial.value <= current.value - 0.1 * length * gain + 1e-13 * size * len(vector):
                 current, damping = trial, damping / 10 if damping > 1e-5 else 0.0
                 break
         else:
-            damping = max(10 * damping, 1e-3)
+            damping, factor = max(10 * damping, 1e-3), None
     return replace(current, iterations=iteration)
 
 
-def _solve(matrix: Floats, gradient: Floats, ridge: float) -> Floats | None:
-    matrix[np.diag_indices(len(matrix))] += ridge
+def _curvature(current: Minimum, newton: bool, ridge: float) -> Factor | None:
+    """The Cholesky factor of the Hessian if `newton` and it has one, and otherwise of its stand-in."""
+    parameters = current.parameters
+    matrices = [(point.hessian if newton else point.steering)(parameters.entries) for point in current.points]
+    matrix = parameters.assemble(matrices)
+    matrix[np.diag_indices(len(matrix))] += 0.0 if newton else ridge
     try:
-        return np.asarray(cho_solve(cho_factor(matrix, check_finite=False), gradient, check_finite=False))
+        return cho_factor(matrix.T, overwrite_a=True, check_finite=False)
     except np.linalg.LinAlgError:
-        return None
+        return _curvature(current, False, ridge) if newton else None
 
 
 def _tamed(start: Parameters) -> Parameters:

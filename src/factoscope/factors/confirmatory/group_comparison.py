@@ -179,7 +179,7 @@ def _breach_row(breach: Breach, partial: Estimate, labels: pd.Index) -> tuple[ob
     )
     if not (breach.released and partial.is_sound):
         return *start, np.nan, None, None
-    deviations = np.sqrt(np.abs(np.diag(parameters.implied()[0].covariance)))
+    deviations = np.sqrt(np.abs(np.diag(parameters.implied[0].covariance)))
     own = entries.row == breach.variable
     values = parameters.values / deviations[breach.variable]
     if breach.step == "metric":
@@ -204,7 +204,7 @@ def _means(estimate: Estimate | None, labels: pd.Index) -> pd.DataFrame:
     rows = []
     if estimate is not None:
         parameters, entries = estimate.parameters, estimate.parameters.entries
-        signs, variances = facing_keys(parameters), np.diag(parameters.implied()[0].covariance)
+        signs, variances = facing_keys(parameters), np.diag(parameters.implied[0].covariance)
         for at in np.flatnonzero(entries.are(Role.FACTOR_MEAN) & (variances[entries.row] > 0)):
             for group in range(1, len(labels)):
                 own = parameters.index[group, at]

@@ -16,6 +16,14 @@ _FLAT = 1e-9
 def require_identified(parameters: Parameters) -> None:
     """Refuse a model whose information is singular at arbitrary values, and so is for any data."""
     entries, specification = parameters.entries, parameters.specification
+    items = specification.keys[: len(specification.items)] != 0
+    # Three items to each factor, and none shared, are known to be enough (Bollen, 1989).
+    if (
+        not (specification.pairs or specification.higher.any())
+        and items.sum() == len(items)
+        and items.sum(axis=0).min() >= 3
+    ):
+        return
     chance = np.random.default_rng(0).uniform(0.4, 1, len(entries))
     links = entries.are(Role.FACTOR_COVARIANCE, Role.RESIDUAL_COVARIANCE)
     neighbours = np.bincount(

@@ -90,12 +90,16 @@ class WeightedSquares:
     def value(self) -> float:
         return float(self.residuals @ self.residuals) / 2
 
+    @cached_property
+    def _centred(self) -> Floats:
+        """In this basis, the moments' derivatives are those of the covariances, over the deviations."""
+        basis, width = self.implied.basis, len(self.deviations)
+        return (basis[:-1] - np.outer(self.implied.means[:width], basis[-1])) / self.deviations[:, None]
+
     def jacobian(self, entries: Entries) -> Floats:
         """Residuals by entries: the slopes of what the model implies."""
         sample, basis, (first, second) = self.sample, self.implied.basis, self.sample.pairs
-        width, n_pairs, deviations = len(self.deviations), len(first), self.deviations[:, None]
-        # In the centred basis, the moments' derivatives are those of the covariances.
-        centred = (basis[:-1] - np.outer(self.implied.means[:width], basis[-1])) / deviations
+        width, n_pairs, centred = len(self.deviations), len(first), self._centred
         a, b = centred[:, entries.first] * entries.scale, centred[:, entries.second]
         stretch, shift = a * b, entries.bilinear(centred, basis[-1])
         slopes = np.zeros((len(self.residuals), len(entries)))
@@ -114,7 +118,22 @@ class WeightedSquares:
         return slopes
 
     def gradient(self, entries: Entries) -> Floats:
-        return -self.residuals @ self.jacobian(entries)
+        """As −residualsᵀ·jacobian, without building that."""
+        sample, width, n_pairs = self.sample, len(self.deviations), len(self.correlations)
+        pulls = self.residuals[:-width] / sample.errors
+        links, cuts = np.zeros((width, width)), pulls[n_pairs:]
+        links[sample.pairs] = pulls[:n_pairs]
+        links += links.T
+        own = self.residuals[-width:] * 2 * np.sqrt(sample.size) * sample.anchored
+        own -= sum(np.bincount(side, pulls[:n_pairs] * self.correlations, width) for side in sample.pairs)
+        links[np.diag_indices(width)] = own - np.bincount(sample.owners, cuts * self.cuts, width)
+        total = (self._centred.T @ links @ self._centred)[entries.first, entries.second] * entries.scale
+        total -= entries.bilinear(
+            np.bincount(sample.owners, cuts, width) @ self._centred, self.implied.basis[-1]
+        )
+        cut = np.flatnonzero(entries.are(Role.THRESHOLD))
+        total[cut] = cuts[: len(cut)] / self.deviations[entries.row[cut]]
+        return -total
 
     def steering(self, entries: Entries) -> Floats:
         slopes = self.jacobian(entries)

@@ -75,7 +75,7 @@ class NormalSample:
     def covariance(self) -> Floats:
         return self.moments[:-1, :-1] - np.outer(self.means, self.means)
 
-    @property
+    @cached_property
     def correlation(self) -> Floats:
         return unit_diagonal(self.covariance)
 

@@ -38,7 +38,7 @@ def modification_indices(estimate: Estimate) -> pd.DataFrame:
                 np.where(rest > 1e-7 * own, rest, np.nan),
             )
     implied, residual = (
-        parameters.implied()[0],
+        parameters.implied[0],
         parameters.entries.are(Role.RESIDUAL_VARIANCE, Role.FACTOR_VARIANCE),
     )
     totals = np.diag(implied.covariance)

@@ -90,6 +90,7 @@ class Parameters:
     def at(self, vector: Floats) -> Self:
         return replace(self, values=np.where(self.index >= 0, vector[self.index], self.values))
 
+    @cached_property
     def implied(self) -> list[Implied]:
         sizes = len(self.specification.items), len(self.specification.factors)
         return [Implied.of(self.entries, values, *sizes) for values in self.values]
@@ -111,13 +112,16 @@ class Parameters:
 
     def assemble(self, matrices: Sequence[Floats]) -> Floats:
         """The same for matrices, entries by entries."""
+        if len(matrices) == 1:
+            free = np.flatnonzero(self.index[0] >= 0)
+            return matrices[0].take(free, axis=0).take(free, axis=1)
         total = np.zeros((self.count, self.count))
         for index, matrix in zip(self.index, matrices, strict=True):
             free = np.flatnonzero(index >= 0)
             total[np.ix_(index[free], index[free])] += matrix[free][:, free]
         return total
 
-    @property
+    @cached_property
     def variables(self) -> list[object]:
         return [*self.specification.items, None, *self.specification.factors]
 

@@ -47,7 +47,9 @@ class Entries:
         return Entries(self.role[chosen], self.row[chosen], self.column[chosen])
 
     def are(self, *roles: Role) -> Flags:
-        return np.logical_or.reduce([self.role == role for role in roles])
+        chosen = np.zeros(len(Role), bool)
+        chosen[list(roles)] = True
+        return chosen[self.role]
 
     @cached_property
     def is_path(self) -> Flags:
@@ -129,7 +131,7 @@ class Implied:
     def means(self) -> Floats:
         return self.everything[self.n_items]
 
-    @property
+    @cached_property
     def covariance(self) -> Floats:
         return self.everything - np.outer(self.means, self.means)
 

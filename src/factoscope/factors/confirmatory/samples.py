@@ -19,6 +19,7 @@ from factoscope.factors.confirmatory.least_squares import OrdinalSample
 from factoscope.factors.confirmatory.likelihood import NormalSample
 from factoscope.factors.correlations import Recipe, factorable_answers
 from factoscope.factors.items import Items
+from factoscope.factors.matrices import NULL_EIGENVALUE
 from factoscope.factors.polychoric import thresholds_of
 from factoscope.messages import listed, say
 from factoscope.tables.sources import Input
@@ -92,7 +93,8 @@ class Surveyed:
                 f"These items do not vary: {listed(items.names[flat])}. Leave them out of the model."
             )
         answers = Answers(items, sums, dropping, ())
-        factorable_answers(source, answers, Recipe())
+        if sums.has_gaps or not np.linalg.eigvalsh(sums.correlation)[0] > NULL_EIGENVALUE:
+            factorable_answers(source, answers, Recipe())  # which names the items at fault
         return cls(source, answers, tuple(notes))
 
     @property

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 
 from factoscope.core.types import Flags, Floats
 from factoscope.errors import DataError
-from factoscope.factors.keys import Keys, key_matrix, listed_keys, match_names
+from factoscope.factors.keys import Keys, key_signs, listed_keys, match_names
 from factoscope.messages import listed
 
 GENERAL = "general"
@@ -41,11 +42,11 @@ class Specification:
         """The factors that measure a higher one."""
         return np.asarray(self.keys[len(self.items) :].any(axis=1))
 
-    @property
-    def upwards(self) -> list[int]:
+    @cached_property
+    def upwards(self) -> tuple[int, ...]:
         """The factors, each after those that measure it."""
         below = {at: np.flatnonzero(own).tolist() for at, own in enumerate(self.keys[len(self.items) :].T)}
-        return list(TopologicalSorter(below).static_order())
+        return tuple(TopologicalSorter(below).static_order())
 
 
 def specify(
@@ -66,14 +67,16 @@ def specify(
         for name, own in entries.items()
     }
     used = {str(entry).lstrip("-") for own in nested.values() for entry in own}
-    higher = pd.Index([mark for mark in marked.values() if mark in used], dtype=object)
-    keys = key_matrix(nested, columns.append(higher) if len(higher) else columns, "factors")
-    items = columns[columns.get_indexer(keys.index.drop(higher))]
-    if len(items) < 3:
+    higher = [mark for mark in marked.values() if mark in used]
+    known = columns.tolist()
+    signs = key_signs(nested, [*known, *higher], "factors")
+    places = {name: at for at, name in enumerate(known)}
+    named = [name for name in dict.fromkeys(name for own in signs.values() for name in own) if name in places]
+    if len(items := columns.take([places[name] for name in named])) < 3:
         raise DataError(f"A factor model needs 3 items or more, not {len(items)}. Add items.")
-    matrix = keys.reindex([*items, *marked.values()], fill_value=0.0).to_numpy()
+    matrix = np.array([[own.get(name, 0.0) for own in signs.values()] for name in (*named, *marked.values())])
     if bifactor:
-        if GENERAL in names or len(higher):
+        if GENERAL in names or higher:
             raise DataError(
                 f"bifactor adds a factor named {GENERAL!r} to factors that hold only items. Leave your own "
                 "general factor out, or keep it and ask for orthogonal factors instead."

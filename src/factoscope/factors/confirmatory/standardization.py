@@ -5,6 +5,7 @@ import numpy as np
 from factoscope.core.types import Floats
 from factoscope.factors.confirmatory.parameters import Parameters
 from factoscope.factors.confirmatory.path_model import Role
+from factoscope.factors.pairwise import ratio
 
 
 def standardize(parameters: Parameters, units: Floats | None = None) -> tuple[Floats, Floats]:
@@ -13,7 +14,7 @@ def standardize(parameters: Parameters, units: Floats | None = None) -> tuple[Fl
     Factors get unit variances. So do the items, unless they go back to their own `units`. The covariance
     of two residuals becomes their correlation.
     """
-    entries, values, implied = parameters.entries, parameters.values[0], parameters.implied()[0]
+    entries, values, implied = parameters.entries, parameters.values[0], parameters.implied[0]
     n_items, rows, columns = implied.n_items, entries.row, entries.column
     basis = implied.whole_basis - np.outer(implied.means, implied.whole_basis[n_items])
     variances = np.diag(implied.covariance).copy()
@@ -29,24 +30,25 @@ def standardize(parameters: Parameters, units: Floats | None = None) -> tuple[Fl
     first, second = rows + moved, columns + moved
     power = np.where(entries.is_path, 0.5, -0.5 * entries.is_covariance)
     factor = divisors[first] ** -0.5 * divisors[second] ** power
-    relative = slopes / divisors[:, None]
-    standard = values * factor
-    return standard, np.diag(factor) + standard[:, None] * (
-        power[:, None] * relative[second] - relative[first] / 2
-    )
+    standard, slopes = values * factor, slopes / divisors[:, None]
+    total = slopes[second] * (standard * power)[:, None]
+    total -= slopes[first] * (standard / 2)[:, None]
+    total[np.diag_indices(len(total))] += factor
+    return standard, total
 
 
 def standard_errors(parameters: Parameters, covariance: Floats, slopes: Floats) -> Floats:
-    free = np.flatnonzero(parameters.index[0] >= 0)
-    index, slopes = parameters.index[0, free], slopes[:, free]
-    variances = np.einsum("sp,sp->s", slopes @ covariance[np.ix_(index, index)], slopes)
+    """For a model of one group."""
+    slopes = slopes.compress(parameters.index[0] >= 0, axis=1)
+    variances = np.einsum("sp,sp->s", slopes @ covariance, slopes)
     return np.sqrt(np.where(variances < 1e-24, 0.0, variances))
 
 
 def facing_keys(parameters: Parameters) -> Floats:
     """±1 for each entry, so that every factor points the way of its keys, and most of its items with it."""
     specification, entries = parameters.specification, parameters.entries
-    n_items, standard = len(specification.items), np.nan_to_num(standardize(parameters)[0])
+    n_items, deviations = len(specification.items), np.sqrt(np.abs(np.diag(parameters.implied[0].covariance)))
+    standard = ratio(parameters.values[0], deviations[entries.row])
     signs = np.ones(n_items + 1 + len(specification.factors))
     for factor in specification.upwards:
         own = entries.are(Role.LOADING) & (entries.column == n_items + 1 + factor)

@@ -15,7 +15,7 @@ def rough_solution(specification: Specification, correlation: Floats) -> tuple[F
     keys, n_items = specification.keys, len(correlation)
     known, loadings = np.eye(len(keys)), np.zeros(keys.shape)
     known[:n_items, :n_items] = correlation
-    order = specification.upwards
+    order = list(specification.upwards)
     if specification.orthogonal and not specification.higher.any():
         order.sort(key=lambda factor: -np.count_nonzero(keys[:, factor]))
     for factor in order:
