@@ -7,34 +7,42 @@ from typing import Any
 import pandas as pd
 import sympy as sp
 
-from factoscope.errors import DataError
+from factoscope.errors import DataError, warn
 from factoscope.exact import size_limits
 from factoscope.exact.exact_values import exact, is_missing, outcome
 from factoscope.messages import say
-from factoscope.tables.files.names import match_columns
+from factoscope.tables.files import match_columns
 
 Cells = list[list[str]]
+Options = dict[str, Any]  # The reading flags that were given.
 # Whether the first row is a header, and whether the first column holds labels.
 Layout = tuple[bool, bool]
 
-_CORNER = re.compile(r"|.*\\.*|[xy]\s*[/|]\s*[xy]", re.IGNORECASE)
+_CORNER = re.compile(r"|.*\\.*|[xyA-Z][_\d₀-₉]*\s*[/|]\s*[xyA-Z][_\d₀-₉]*")
+_TWO_NAMES = re.compile(r"([^\W\d]\w*)(?:\s*=\s*\w)?\s*[\\/|]\s*([^\W\d]\w*)(?:\s*=\s*\w)?")
+_EQUALITY = re.compile(r"[(\[]?([^\W\d]\w*)\s*=\s*(.+?)[)\]]?")
+_MASSES = re.compile(
+    r"[Pℙ]\s*[(\[]+\s*(\w+)\s*=.*|[pnf](?:_?[ik]|[ᵢₖ]|\(\w+\))?|prob\w*\.?|effectifs?|counts?|fr[ée]q\w*",
+    re.IGNORECASE,
+)
+_VALUES = re.compile(r"|[A-Z]\w*|[xyzk](?:_?[ik]|[ᵢₖ])?|\w{3,}")
 _IDENTIFIER = re.compile(r"|#|id|n°|obs|rows?|lignes?|ind(ividus?|ividuals?)?|names?|noms?", re.IGNORECASE)
 _TOTAL = re.compile(r"tota(l|ux)|sum|somme|marg|Σ|loi de|law of|P\(", re.IGNORECASE)
 _NAME = re.compile(r"[^\W\d]\w*")
 _COMMA_NUMBER = re.compile(r"[-−+]?[0-9]+,[0-9]+")
 
 
-def _is_text(cell: str) -> bool:
+def is_text(cell: str) -> bool:
     return not is_missing(cell) and isinstance(outcome(cell, "A cell"), str)
 
 
 def data_layout(cells: Cells) -> Layout:
     """For a table of individuals, in which any text is a name."""
     (corner, *top), side = cells[0], [row[0] for row in cells[1:]]
-    named_rows = any(map(_is_text, side)) and all(_is_text(cell) or is_missing(cell) for cell in side)
+    named_rows = any(map(is_text, side)) and all(is_text(cell) or is_missing(cell) for cell in side)
     years = all(re.fullmatch(r"(19|20)[0-9]{2}", cell) for cell in top) and top == sorted(set(top))
     header = (
-        all(map(_is_text, top or [corner])) or not corner or (_is_text(corner) and (years or not named_rows))
+        all(map(is_text, top or [corner])) or not corner or (is_text(corner) and (years or not named_rows))
     )
     return header, named_rows or (header and bool(_IDENTIFIER.fullmatch(corner)))
 
@@ -47,7 +55,7 @@ def law_layout(cells: Cells, counts: bool = False, constant: str | None = None) 
     symbols = {constant, *(name for cell in formulas for name in _NAME.findall(cell))}
 
     def is_word(cell: str) -> bool:
-        return _is_text(cell) and not symbols & set(_NAME.findall(cell))
+        return is_text(cell) and not symbols & set(_NAME.findall(cell))
 
     def are_values(line: list[str]) -> bool:
         # No two probabilities of a table are different whole numbers, or else the rest of it is 0.
@@ -61,6 +69,44 @@ def law_layout(cells: Cells, counts: bool = False, constant: str | None = None) 
         return True, True
     header = are_values(top if is_word(corner) and len(top) > 1 else cells[0])
     return header, are_values(side if header else [corner, *side])
+
+
+def one_variable(cells: Cells, is_certain: bool) -> tuple[str, Cells] | None:
+    """The name, and a row for each value, if the cells are two lines: values, and their probabilities."""
+    shapes = [
+        [[cell.strip() for cell in row] for row in shape] for shape in (zip(*cells, strict=True), cells)
+    ]
+    shapes = [rows for rows in shapes if len(rows) > 1 and len(rows[0]) == 2]
+    for (first, second), *rows in shapes:
+        if (found := _MASSES.fullmatch(second)) and _VALUES.fullmatch(first):
+            return found[1] or (first if re.fullmatch(r"[A-Z][\d₀-₉]?", first) else "X"), rows
+    if is_certain and not shapes:
+        raise DataError("The law of one variable has two lines: its values, and their probabilities.")
+    for rows in shapes:
+        values = [value for value, _ in rows]
+        are_whole = all(re.fullmatch(r"[-−]?[0-9]+", value) for value in values)
+        if is_certain or (
+            are_whole and len(set(values)) == len(values) and all("/" in mass for _, mass in rows)
+        ):
+            return "X", rows[all(map(is_text, rows[0])) :]
+    return None
+
+
+def variables_named(cells: Cells) -> tuple[Cells, tuple[str, ...]]:
+    """The names in a corner such as U\\V, or in labels such as U = 1, which lose them."""
+    if not cells:
+        return cells, ("X", "Y")
+    (corner, *top), side = cells[0], [row[0] for row in cells[1:]]
+    if (found := _TWO_NAMES.fullmatch(corner.strip())) and _CORNER.fullmatch(corner.strip()):
+        return cells, tuple(
+            re.sub(r"^([xy])(_?[ij]|[ᵢⱼ])?$", lambda name: name[1].upper(), each) for each in found.groups()
+        )
+    lines = [[found for cell in line if (found := _EQUALITY.fullmatch(cell.strip()))] for line in (side, top)]
+    names = [{found[1] for found in line} for line in lines]
+    if any(len(each) != 1 for each in names) or names[0] == names[1]:
+        return cells, ("X", "Y")
+    values = {found[0]: found[2] for line in lines for found in line}
+    return [[values.get(cell.strip(), cell) for cell in row] for row in cells], tuple(map(min, names))
 
 
 def _with_points(cells: Cells, decimal: str | None, thousands: str | None) -> Cells:
@@ -81,8 +127,8 @@ def _with_points(cells: Cells, decimal: str | None, thousands: str | None) -> Ce
     ]
 
 
-def arranged(cells: Cells, guess: Callable[[Cells], Layout], options: dict[str, Any]) -> pd.DataFrame:
-    """The table as text, under the labels that it has. `options` are the reading flags."""
+def arranged(cells: Cells, guess: Callable[[Cells], Layout], options: Options) -> pd.DataFrame:
+    """The table as text, under the labels that it has."""
     size_limits.require_at_most(sum(map(len, cells)), 2 * size_limits.MOST_CELLS, "cells in a file")
     if not cells:
         raise DataError("The file is empty. Give a table.")
@@ -105,11 +151,11 @@ def arranged(cells: Cells, guess: Callable[[Cells], Layout], options: dict[str, 
     return table
 
 
-def without_totals(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+def without_totals(table: pd.DataFrame) -> pd.DataFrame:
     """Drop a last row that is named like totals. One that differs from the sums is a slip worth knowing."""
     name = str(table.index[-1]) if len(table) > 1 else ""
     if not _TOTAL.match(name):
-        return table, []
+        return table
     for column, cells in table.items():
         if not is_missing(cells.iloc[-1]):
             *values, total = (exact(cell, f"At {row}, {column}") for row, cell in cells.items())
@@ -117,4 +163,5 @@ def without_totals(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
                 raise DataError(
                     f"{name} is {total} at {column}, where the cells sum to {sp.Add(*values)}. Check them."
                 )
-    return table.iloc[:-1], [say("{name} holds the totals of the table, and was left out.", name=name)]
+    warn([say("{name} holds the totals of the table, and was left out.", name=name)])
+    return table.iloc[:-1]

@@ -48,6 +48,12 @@ def exact(value: object, place: str, symbols: Iterable[sp.Symbol] = ()) -> sp.Ex
     return result
 
 
+def exacts(**values: object) -> tuple[sp.Expr, ...]:
+    """Several, in which one name is one symbol. Each keyword names its value in a refusal."""
+    symbols = symbols_among(list(values.values()))
+    return tuple(exact(value, name, symbols) for name, value in values.items())
+
+
 def expression(value: object, symbols: Iterable[sp.Symbol] = ()) -> sp.Basic:
     """A number, a formula or a condition, as SymPy holds it."""
     if isinstance(value, sp.Basic):
@@ -157,8 +163,13 @@ class Table:
     column_labels: list[Hashable] | None
 
 
-def exact_table(table: Any, most_rows: int, most_columns: int) -> Table:
-    """Read rows, an array, a matrix, a data frame or a dictionary of columns."""
+def exact_table(
+    table: Any, most_rows: int, most_columns: int, mirrored: bool = False, diagonal: int | None = None
+) -> Table:
+    """Read rows, an array, a matrix, a data frame or a dictionary of columns.
+
+    In a `mirrored` table, an empty cell is the one across the diagonal; on it, that cell is `diagonal`.
+    """
     if not isinstance(table, pd.DataFrame) and nw.dependencies.is_into_dataframe(table):
         table = nw.from_native(table, eager_only=True)
     if isinstance(table, np.ndarray | pd.DataFrame | nw.DataFrame | sp.MatrixBase):
@@ -179,7 +190,7 @@ def exact_table(table: Any, most_rows: int, most_columns: int) -> Table:
         column_labels, table = list(table.columns), table.iter_rows()
     elif isinstance(table, sp.MatrixBase):
         table = table.tolist()
-    rows = _rows(table, most_rows, most_columns)
+    rows = _mirrored(table, most_rows, diagonal) if mirrored else _rows(table, most_rows, most_columns)
     symbols = symbols_among([cell for row in rows for cell in row])
     row_names, column_names = (
         row_labels or range(1, len(rows) + 1),
@@ -195,7 +206,27 @@ def exact_table(table: Any, most_rows: int, most_columns: int) -> Table:
     return Table(cells, row_labels, column_labels)
 
 
-def _rows(table: Any, most_rows: int, most_columns: int) -> Sequence[list[Any]]:
+def _mirrored(table: object, most: int, diagonal: int | None) -> Sequence[list[object]]:
+    rows = [items(row, most, "cells of a row") for row in items(table, most, "rows")]
+    if not rows or (
+        {len(row) for row in rows} != {len(rows)} and any(len(row) != at for at, row in enumerate(rows, 1))
+    ):
+        raise DataError(
+            "The matrix is not square. Give all its rows, or its lower triangle with the diagonal."
+        )
+    given = {
+        (i, j): cell
+        for i, row in enumerate(rows)
+        for j, cell in enumerate(row)
+        if not is_missing(cell) and not (isinstance(cell, str) and cell in ("-", "–", "—", "."))
+    }
+    places = range(len(rows))
+    return [
+        [given.get((i, j), given.get((j, i), diagonal if i == j else None)) for j in places] for i in places
+    ]
+
+
+def _rows(table: object, most_rows: int, most_columns: int) -> Sequence[list[object]]:
     rows, cells = [], 0
     for row in items(table, most_rows, "rows"):
         rows.append(items(row, most_columns, "cells of a row"))

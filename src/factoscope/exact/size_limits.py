@@ -20,8 +20,13 @@ MOST_TERMS = 500
 MOST_CELLS = 10_000
 MOST_SYMBOLIC_CELLS = 400
 MOST_TESTS = 8
+MOST_STATEMENTS = 20
+MOST_DRAWS = 100
+MOST_SYMBOLIC_DRAWS = 12
 MOST_ROWS = 100
 MOST_COLUMNS = 10
+MOST_POINTS = 30
+MOST_ROUNDS = 30
 MOST_RADICAL_COLUMNS = 5
 MOST_CELL_RADICALS = 3
 MOST_TABLE_DIGITS = 40
@@ -94,6 +99,13 @@ def binomial(total: sp.Expr, chosen: sp.Expr) -> sp.Expr:
     return sp.binomial(total, chosen)
 
 
+def rising(start: sp.Expr, count: sp.Expr) -> sp.Expr:
+    require_at_most(
+        _size(count), MOST_FACTORIAL if start.is_Rational else MOST_DEGREE, "factors in a product"
+    )
+    return sp.rf(start, count)
+
+
 def harmonic(value: sp.Expr, *order: sp.Expr) -> sp.Expr:
     require_at_most(_largest(value), 2 * MOST_DIGITS, "terms in a harmonic number")
     return sp.harmonic(value, *order)
@@ -160,6 +172,7 @@ _GUARDED: dict[type, Callable[..., sp.Expr]] = {
     sp.binomial: binomial,
     sp.harmonic: harmonic,
     sp.floor: floor,
+    sp.rf: rising,
     sp.Mod: remainder,
 }
 

@@ -10,7 +10,7 @@ ROWS = [[3, "8/5", 5], [4, 2, 6], [3, "9/5", 6]]
 
 def test_one_solution_in_three_formats():
     steps = exact.pca(ROWS).steps()
-    assert "det(λI − VM) = λ·(λ - 9/25)·(λ - 1/9)" in steps
+    assert "det(λI − V) = λ·(λ - 9/25)·(λ - 1/9)" in steps
     assert r"$\frac{9}{25} \approx  0.3600$" in steps.markdown() == steps._repr_markdown_()
     assert steps.latex() == exact.pca(ROWS).steps(format="latex")
     assert steps.latex().isascii() and steps.latex().count("{") == steps.latex().count("}")

@@ -3,7 +3,7 @@
 SymPy's `summation` answers binomial sums slowly, and with hypergeometric functions. It gets the rest.
 """
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -168,6 +168,9 @@ def term_ratio(term: sp.Expr, index: sp.Symbol) -> sp.Expr | None:
             return None
         elif isinstance(base, sp.factorial) and (slope := base.args[0].diff(index)) in (1, -1):
             step = (base.args[0] + 1 if slope == 1 else 1 / base.args[0]) ** exponent
+        elif isinstance(base, sp.rf) and not base.args[0].has(index) and abs(base.args[1].diff(index)) == 1:
+            following = sp.Add(*base.args)
+            step = (following if base.args[1].diff(index) == 1 else 1 / (following - 1)) ** exponent
         elif base.is_polynomial(index):
             step = factor.xreplace({index: index + 1}) / factor
         else:
@@ -193,6 +196,8 @@ def _hypergeometric(term: sp.Expr, index: sp.Symbol, low: sp.Expr, high: sp.Expr
     if not ratio.has(index):
         return _geometric(polynomial, rest, index, ratio, low, high)
     numerator, denominator = (sp.Poly(part, index) for part in sp.fraction(ratio))
+    if numerator.degree() == denominator.degree() == 2 and low == 0 and high != sp.oo:
+        return _vandermonde(polynomial, rest, index, ratio, high)
     if denominator.degree() != 1 or numerator.degree() > 1:
         return None
     first = sp.expand(1 - sp.cancel(denominator.TC() / denominator.LC()))
@@ -214,6 +219,18 @@ def _hypergeometric(term: sp.Expr, index: sp.Symbol, low: sp.Expr, high: sp.Expr
     return Closed(whole - _written(term, index, first, low - 1) - _written(term, index, high + 1, last))
 
 
+def _vandermonde(
+    polynomial: sp.Expr, rest: sp.Expr, index: sp.Symbol, ratio: sp.Expr, n: sp.Expr
+) -> Closed | None:
+    """From 0 to n, for a term with the ratio (n − k)(a + k) / ((k + 1)(b + n − k − 1)), as an urn's has."""
+    top, bottom = (sp.Poly(part, index) for part in sp.fraction(sp.cancel(ratio * (index + 1) / (index - n))))
+    if top.degree() != 1 or bottom.degree() != 1 or sp.expand(top.LC() - bottom.LC()) != 0:
+        return None
+    a, b = sp.cancel(top.TC() / top.LC()), sp.cancel(1 - n - bottom.TC() / bottom.LC())
+    mean = _mean(polynomial, index, lambda order: (n - order) * (a + order) / (a + b + order))
+    return Closed(rest.xreplace({index: 0}) * sp.rf(sp.cancel(a + b), n) / sp.rf(b, n) * mean)
+
+
 def _geometric(
     polynomial: sp.Expr, rest: sp.Expr, index: sp.Symbol, ratio: sp.Expr, low: sp.Expr, high: sp.Expr
 ) -> Closed | None:
@@ -231,12 +248,18 @@ def _geometric(
 def _series(
     polynomial: sp.Expr, rest: sp.Expr, index: sp.Symbol, first: sp.Expr, u: sp.Expr, v: sp.Expr
 ) -> sp.Expr:
-    """The whole series from `first`: Newton's expansion of the polynomial, against the factorial moments."""
-    difference = polynomial.xreplace({index: index + first}).expand()
+    """The whole series from `first`."""
+    mean = _mean(polynomial.xreplace({index: index + first}), index, lambda order: (v + u * order) / (1 - u))
+    mass = sp.exp(v) if u == 0 else size_limits.power(sp.factor(1 - u), sp.expand(sp.cancel(-v / u)))
+    return size_limits.substitute(rest, {index: first}) * mass * mean
+
+
+def _mean(polynomial: sp.Expr, index: sp.Symbol, growth: Callable[[int], sp.Expr]) -> sp.Expr:
+    """Newton's expansion of a polynomial, against factorial moments that grow by these factors."""
+    difference = polynomial.expand()
     mean, moment, order = sp.S.Zero, sp.S.One, 0
     while difference != 0:
         mean += difference.xreplace({index: 0}) * moment
-        moment *= sp.cancel((v + u * order) / (1 - u) / (order + 1))
+        moment *= sp.cancel(growth(order) / (order + 1))
         difference, order = (difference.xreplace({index: index + 1}) - difference).expand(), order + 1
-    mass = sp.exp(v) if u == 0 else size_limits.power(sp.factor(1 - u), sp.expand(sp.cancel(-v / u)))
-    return size_limits.substitute(rest, {index: first}) * mass * sp.factor(mean)
+    return sp.factor(mean)

@@ -93,16 +93,33 @@ def on_supports(
     mass: Function, supports: Sequence[Support], names: Sequence[str], symbols: Symbols = ()
 ) -> Space:
     """The second support may depend on the first variable."""
-    values: list[list[Outcome]] = []
     if any(map(_interval, supports)):
-        ground = _ground(supports, names, symbols)
-        if isinstance(table := ground.settled(), Lattice):
-            return replace(ground, pieces=tuple(ground.weighted(ground.express(mass))))
-        points: Iterable[Point] = table.masses
-    else:
-        values = [outcomes(support, name) for support, name in zip(supports, names, strict=True)]
-        size_limits.require_at_most(math.prod(map(len, values)), size_limits.MOST_CELLS, "cells")
-        points = product(*values)
+        return _on_ground(mass, _ground(supports, names, symbols))
+    values = [outcomes(support, name) for support, name in zip(supports, names, strict=True)]
+    size_limits.require_at_most(math.prod(map(len, values)), size_limits.MOST_CELLS, "cells")
+    return _on_points(mass, product(*values), values)
+
+
+def on_region(mass: sp.Expr, support: sp.Basic, variables: Sequence[Variable]) -> Space:
+    """The masses of a formula, at the whole numbers for which an event holds."""
+    if any(isinstance(test, sp.Eq) and test.rhs.is_integer is False for test in support.atoms(sp.Rel)):
+        raise DataError("A formula is on whole numbers. For other values, give a table.")
+    places = {variable: sp.Dummy(variable.name.lower(), integer=True) for variable in variables}
+    whole, sizes = tuple(places.values()), frozenset(support.free_symbols - set(variables))
+    everywhere = Lattice(whole, (Piece(sp.S.One),), whole, sizes)
+    ground = _of_pieces(whole, everywhere.weighted(support.xreplace(places)))
+    return _on_ground(
+        lambda *point: size_limits.substitute(mass, dict(zip(variables, point, strict=True))), ground
+    )
+
+
+def _on_ground(mass: Function, ground: Lattice) -> Space:
+    if isinstance(table := ground.settled(), Lattice):
+        return replace(ground, pieces=tuple(ground.weighted(ground.express(mass))))
+    return _on_points(mass, table.masses)
+
+
+def _on_points(mass: Function, points: Iterable[Point], values: Sequence[list[Outcome]] = ()) -> Finite:
     return Finite.collect(((point, exact(mass(*point), f"At {point}")) for point in points), values)
 
 
@@ -118,7 +135,10 @@ def _ground(supports: Sequence[Support], names: Sequence[str], symbols: Symbols)
         size_limits.require_at_most(len(spans), size_limits.MOST_SYMBOLIC_CELLS, "values beside a formula")
         bounds = [_bounds(variable, span, variables[0], symbols) for span in spans]
         pieces = [piece * Piece(sp.S.One, each) for piece in pieces for each in bounds]
-    pieces = [piece for piece in pieces if polyhedra.is_feasible(piece.region)]
+    return _of_pieces(variables, [piece for piece in pieces if polyhedra.is_feasible(piece.region)])
+
+
+def _of_pieces(variables: tuple[sp.Symbol, ...], pieces: list[Piece]) -> Lattice:
     if not pieces:
         raise DataError("The support is empty. Give its lower end first.")
     sizes = frozenset(symbols_in(form for piece in pieces for form in piece.region)) - set(variables)

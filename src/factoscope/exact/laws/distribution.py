@@ -2,25 +2,27 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import ClassVar, Self, TypeAlias
+from typing import ClassVar, Literal, Self, TypeAlias
 
 import sympy as sp
 
+from factoscope.aliases import Language
 from factoscope.errors import DataError
 from factoscope.exact import size_limits
 from factoscope.exact.exact_values import Number, exact
 from factoscope.exact.laws import construction, law_steps
 from factoscope.exact.laws.closed_sums import tidy
 from factoscope.exact.laws.construction import Constant
-from factoscope.exact.laws.questions import ByValue, Found, answer, read_question, value_of
+from factoscope.exact.laws.questions import ByValue, Found, Question, answer, read_question, value_of
 from factoscope.exact.laws.random_variables import RandomVariables, new_symbols
 from factoscope.exact.laws.sample_spaces import Finite, Space
 from factoscope.exact.laws.solver import Solver, correlation, finite_means
+from factoscope.exact.laws.statements import stated
 from factoscope.exact.laws.user_functions import Function, Quantity, numeric
 from factoscope.exact.solutions.solution_blocks import Block
-from factoscope.exact.solutions.worked_solution import Format, Language, Steps, Worked
+from factoscope.exact.solutions.worked_solution import Format, Steps, Worked
 from factoscope.exact.syntax.expression_parser import read, read_conditional
-from factoscope.exact.syntax.vocabulary import Operator, name_key
+from factoscope.exact.syntax.vocabulary import Operator, Vocabulary, name_key
 from factoscope.exact.time_limit import time_limit
 from factoscope.messages import say
 
@@ -94,13 +96,24 @@ class Distribution(Worked):
         return {self.constant.symbol.name: self.constant.value} if self.constant else {}
 
     @time_limit()
-    def ask(self, question: str, symbols: Symbols = ()) -> Answer:
+    def ask(self, question: str, symbols: Symbols = (), kind: Literal["P", "E"] | None = None) -> Answer:
         """Answer a question as a sheet writes it, such as "E(X | Y)" or "loi de X + Y", with its working.
 
-        `symbols` declares the names in it that the law does not have, as the k of "P(X = k)".
+        `symbols` declares the names in it that the law does not have, as the k of "P(X = k)". With a `kind`,
+        the text need only be what stands between the brackets of P(…) or E(…).
         """
         law = self.variables.declaring(new_symbols(symbols, self.variables.vocabulary))
-        return Answer.of(*answer(read_question(question, law.vocabulary), Solver(law)))
+        if kind:
+            asked = Question("value", [_operator(kind, question, law.vocabulary)], sp.true)
+        else:
+            asked = read_question(question, law.vocabulary)
+        return Answer.of(*answer(asked, Solver(law)))
+
+    @time_limit()
+    def define(self, *statements: str, symbols: Symbols = ()) -> "Distribution":
+        """This law with more variables, from statements such as those of `exact.define`."""
+        declared = new_symbols(symbols, self.variables.vocabulary)
+        return self.on(stated(statements, self.variables, declared, None)[0], self.constant)
 
     def probability(self, predicate: Quantity, given: Quantity | None = None) -> sp.Expr:
         """The probability of an event, knowing another if there is one."""
@@ -134,7 +147,9 @@ class Distribution(Worked):
         return self.on(solver.law.given(question.given).image(question.operands))
 
     @time_limit()
-    def subs(self, values: Mapping[str | sp.Symbol, Number] | None = None, /, **named: Number) -> Self:
+    def subs(
+        self, values: Mapping[str, Number] | Mapping[sp.Symbol, Number] | None = None, /, **named: Number
+    ) -> Self:
         """The same law with values for its symbols, as in `law.subs(n=6, p="1/2")`."""
         symbols = {name_key(symbol.name): symbol for symbol in self.variables.parameters}
         given = {name_key(str(name)): value for name, value in [*(values or {}).items(), *named.items()]}
@@ -161,12 +176,17 @@ class Distribution(Worked):
         )
 
     @time_limit()
-    def sheet(self, answers: Iterable[Answer], language: Language = "en", format: Format = "text") -> Steps:
-        """The law and then these answers, as one solution."""
+    def sheet(
+        self,
+        answers: Iterable[Answer],
+        language: Language = "en",
+        format: Format = "text",
+        in_full: bool = False,
+    ) -> Steps:
+        """The law, or `in_full` all its steps, and then these answers, as one solution."""
+        opening = self.solution()[1] if in_full else law_steps.statement(self.variables, self.constant)
         working = (block for each in answers for block in each.working)
-        return Steps(
-            self._title(), [*law_steps.statement(self.variables, self.constant), *working], language, format
-        )
+        return Steps(self._title(), [*opening, *working], language, format)
 
     @time_limit()
     def __eq__(self, other: object) -> bool:
@@ -197,15 +217,7 @@ class Distribution(Worked):
     def _moment(self, kind: str, quantities: list[Quantity | None], given: Quantity | None) -> sp.Expr:
         operands, law = self._operands(quantities), self.variables.given(given)
         if len(operands) == 1 and isinstance(operands[0], str):
-            formulas, condition = read_conditional(operands[0], law.vocabulary)
-            if len(formulas) > 1:
-                raise DataError(f"{operands[0]!r} holds {len(formulas)} values, where one is needed.")
-            (formula,) = formulas
-            # The text may be the whole question, or what stands between its brackets.
-            is_whole = isinstance(formula, Operator) and formula.kind == kind and condition == sp.true
-            return value_of(
-                formula if is_whole else Operator.of(kind, formulas, condition), Solver(law, False)
-            )
+            return value_of(_operator(kind, operands[0], law.vocabulary), Solver(law, False))
         solver = Solver(law, explains=False)
         operands = [
             solver.resolved(read(each, law.vocabulary)) if isinstance(each, str) else each
@@ -215,6 +227,30 @@ class Distribution(Worked):
         if kind in ("P", "E"):
             return law.space.expect(law.event(operands[0]) if kind == "P" else law.function(operands[0]))
         return _covariance(law.space, law.function(operands[0]), law.function(operands[-1]))
+
+
+@time_limit()
+def define(*statements: str, solve_for: str | None = None, symbols: Symbols = ()) -> Distribution:
+    """A law from the sentences of an exercise: a `Law` for one variable, and a `JointLaw` for two.
+
+    A statement draws a variable ("X ~ B(n, p)", "Y | X = k ~ U(1, k)"), gives a formula and where it holds
+    ("P(X = k) = a/2^k for k >= 1"), or names a function ("S = X + Y"). A law that mentions no earlier
+    variable is independent of them. `solve_for` names a constant in the first formula.
+
+    >>> from factoscope import exact
+    >>> exact.define("N ~ P(m)", "X ~ B(N, p)").marginal("X").identify()
+    Poisson(m*p)
+    """
+    return Distribution.on(*stated(statements, None, new_symbols(symbols, Vocabulary()), solve_for))
+
+
+def _operator(kind: str, text: str, vocabulary: Vocabulary) -> sp.Basic:
+    """The text may be the whole question, or what stands between its brackets."""
+    formulas, condition = read_conditional(text, vocabulary)
+    if len(formulas) > 1:
+        raise DataError(f"{text!r} holds {len(formulas)} values, where one is needed.")
+    is_whole = isinstance(formulas[0], Operator) and formulas[0].kind == kind and condition == sp.true
+    return formulas[0] if is_whole else Operator.of(kind, formulas, condition)
 
 
 def _covariance(space: Space, left: Function, right: Function) -> sp.Expr:

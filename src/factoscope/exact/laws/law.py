@@ -13,6 +13,7 @@ from factoscope.exact.exact_values import (
     Numbers,
     Outcome,
     exact,
+    exacts,
     items,
     outcome,
     outcomes,
@@ -21,6 +22,7 @@ from factoscope.exact.exact_values import (
 from factoscope.exact.laws import construction
 from factoscope.exact.laws.construction import Support
 from factoscope.exact.laws.distribution import Distribution
+from factoscope.exact.laws.draw_chains import Chain
 from factoscope.exact.laws.named_laws import Family, NamedLaw, identify
 from factoscope.exact.laws.random_variables import RandomVariables, variable_names
 from factoscope.exact.laws.sample_spaces import Finite
@@ -106,10 +108,20 @@ class Law(Distribution):
 
     @classmethod
     @time_limit()
+    def polya(cls, draws: Number, white: Number = 1, black: Number = 1, added: Number = 1) -> Self:
+        """The number of white draws from an urn, when each ball goes back with `added` more of its colour.
+
+        >>> from factoscope.exact import Law
+        >>> Law.polya(2, 1, 1, "c")[1], Law.polya("p", 1, 1, "c").expectation()
+        (1/(c + 2), p/2)
+        """
+        count, *urn = exacts(draws=draws, white=white, black=black, added=added)
+        return cls._on(RandomVariables(Chain.urn(*urn).total(count), ("X",)))
+
+    @classmethod
+    @time_limit()
     def _named(cls, family: Family, **given: Number) -> Self:
-        symbols = symbols_among(list(given.values()))
-        parameters = tuple(exact(value, name, symbols) for name, value in given.items())
-        return cls._on(RandomVariables(NamedLaw(family, parameters).space(), ("X",)))
+        return cls._on(RandomVariables(NamedLaw(family, exacts(**given)).space(), ("X",)))
 
     @property
     def name(self) -> str:

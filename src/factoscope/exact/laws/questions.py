@@ -67,6 +67,14 @@ def read_question(text: str, vocabulary: Vocabulary) -> Question:
     """A bare event asks for its probability, and a bare variable for its law."""
     text = _OPENING.sub("", " ".join(text.split()).rstrip(" .?"), count=1)
     topic: Topic = "value"
+    if (found := re.fullmatch(r"F_?\{?(\w*)\}?\s*\(([^()]+)\)", text)) and not vocabulary.has("F"):
+        names = [found[1]] if found[1] else sorted(vocabulary.any_case)
+        if len(names) != 1:
+            raise DataError(
+                f"Say whose distribution function F is, as in F_{min(names, default='X')}({found[2]})."
+            )
+        is_letter = found[2].isalpha() and not vocabulary.within(names[0]).has(found[2])
+        text = f"cdf of {names[0]}" if is_letter else f"P({names[0]} <= {found[2]})"
     for pattern, about, template in _WORDINGS:
         if found := re.fullmatch(pattern, text[:1000], re.IGNORECASE):
             topic, text = about, template.format(*found.groups())

@@ -8,7 +8,6 @@ or not λ has a closed form.
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from typing import Any
 
 import mpmath
 import sympy as sp
@@ -17,7 +16,7 @@ LAMBDA = sp.Symbol("lambda")
 
 # Decimals only order the roots and choose pivots and signs. Cells are far shorter than this.
 _DIGITS = 300
-_NIL = sp.Float("1e-150")
+NIL = sp.Float("1e-150")
 
 
 class RealRoot(sp.Expr):
@@ -35,7 +34,7 @@ class RealRoot(sp.Expr):
 
 
 @lru_cache(maxsize=64)
-def _real_roots(coefficients: sp.Tuple, digits: int) -> list[Any]:
+def _real_roots(coefficients: sp.Tuple, digits: int) -> list[mpmath.mpf]:
     # The room to spare lets repeated roots converge too.
     with mpmath.workdps(3 * digits):
         decimals = [mpmath.mpf(coefficient.evalf(3 * digits)) for coefficient in coefficients]
@@ -58,7 +57,7 @@ class Eigenvalue:
         """Whether the value is written with fractions and square roots."""
         return not self.value.has(sp.CRootOf, RealRoot)
 
-    def reduce(self, polynomials: Any) -> Any:
+    def reduce(self, polynomials: sp.Expr | sp.Matrix) -> sp.Expr | sp.Matrix:
         """Expand polynomials in λ: to numbers if the value is closed, and otherwise to a lower degree."""
         if self.is_closed:
             return polynomials.xreplace({LAMBDA: self.value}).expand()
@@ -92,19 +91,17 @@ class Direction:
     squared_norm: sp.Expr
 
 
-@dataclass(frozen=True)
-class Spectrum:
-    polynomial: sp.Poly
-    factors: list[tuple[sp.Expr, int]]
-    directions: list[Direction]
-
-
-def radicals(value: Any) -> set[sp.Expr]:
+def radicals(value: sp.Expr | sp.Matrix) -> set[sp.Expr]:
     return {power for power in value.atoms(sp.Pow) if not power.exp.is_Integer}
 
 
-def diagonalise(operator: sp.Matrix, scales: sp.Matrix, metric: sp.Matrix) -> Spectrum:
-    """Diagonalise S⁻¹·operator·S, with S the diagonal `scales`. This keeps S's radicals out of the work."""
+def diagonalise(
+    operator: sp.Matrix, scales: sp.Matrix, metric: sp.Matrix
+) -> tuple[sp.Poly, list[tuple[sp.Expr, int]], list[Direction]]:
+    """The characteristic polynomial of S⁻¹·operator·S, its factors and the eigenvectors.
+
+    S is the diagonal `scales`, whose radicals are thus kept out of the work.
+    """
     polynomial, adjugate = _characteristic(operator)
     factors = _factorise(polynomial)
     left, right = sp.diag(*(1 / scale for scale in scales.diagonal())), scales * metric.inv()
@@ -124,7 +121,7 @@ def diagonalise(operator: sp.Matrix, scales: sp.Matrix, metric: sp.Matrix) -> Sp
         for eigenvalue in _eigenvalues(factors)
         for direction in _basis(eigenvalue, projector(eigenvalue.multiplicity), metric)
     ]
-    return Spectrum(sp.Poly(polynomial, LAMBDA), factors, directions)
+    return sp.Poly(polynomial, LAMBDA), factors, directions
 
 
 def _characteristic(operator: sp.Matrix) -> tuple[sp.Expr, list[sp.Matrix]]:
@@ -161,7 +158,7 @@ def _eigenvalues(factors: list[tuple[sp.Expr, int]]) -> list[Eigenvalue]:
     merged: list[Eigenvalue] = []
     for root in sorted(roots, key=lambda root: root.decimal, reverse=True):
         # Only a factor with radicals in it can hide a repeated root.
-        if merged and merged[-1].decimal - root.decimal <= _NIL * root.decimal:
+        if merged and merged[-1].decimal - root.decimal <= NIL * root.decimal:
             other = merged.pop()
             root = Eigenvalue(root.value, root.decimal, root.factor, root.multiplicity + other.multiplicity)
         merged.append(root)
@@ -198,7 +195,7 @@ def _basis(eigenvalue: Eigenvalue, projector: sp.Matrix, metric: sp.Matrix) -> I
         else:
             vector = eigenvalue.reduce(vector)
             squared_norm = vector[pivot] * sp.Add(*gram.multiply_elementwise(metric)) / remaining
-        yield Direction(eigenvalue, vector * _sign(vector, eigenvalue), squared_norm)
+        yield Direction(eigenvalue, vector * axis_sign(vector, eigenvalue), squared_norm)
         if remaining > 1:
             gram = (gram * gram[pivot, pivot] - gram[:, pivot] * gram[pivot, :]).expand()
             gram = eigenvalue.reduce(gram)
@@ -216,11 +213,11 @@ def _simplest(vector: sp.Matrix, pivot: int) -> sp.Matrix:
 def _first_largest(values: list[sp.Expr]) -> int:
     largest = max(map(abs, values))
     return next(
-        index for index, value in enumerate(values) if abs(value) >= largest * (1 - _NIL.evalf(_DIGITS))
+        index for index, value in enumerate(values) if abs(value) >= largest * (1 - NIL.evalf(_DIGITS))
     )
 
 
-def _sign(vector: sp.Matrix, eigenvalue: Eigenvalue) -> int:
+def axis_sign(vector: sp.Matrix, eigenvalue: Eigenvalue) -> int:
     entries = [eigenvalue.approximate(entry) for entry in vector]
     largest, total = entries[_first_largest(entries)], sum(entries)
-    return 1 if (total if abs(total) > _NIL * abs(largest) else largest) > 0 else -1
+    return 1 if (total if abs(total) > NIL * abs(largest) else largest) > 0 else -1

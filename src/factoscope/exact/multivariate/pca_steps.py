@@ -1,132 +1,150 @@
 """The worked solution of a PCA."""
 
 from collections.abc import Iterator
-from itertools import accumulate
-from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
-from factoscope.exact.multivariate.eigenvectors import RealRoot, square_root
-from factoscope.exact.solutions.notation import Formula, Rounded, value_text
+from factoscope.exact.multivariate import axis_steps
+from factoscope.exact.multivariate.axis_steps import by_axis, shown, shown_cells
+from factoscope.exact.multivariate.exact_figures import Cloud, circle, plane
+from factoscope.exact.multivariate.pca_values import PCAValues
+from factoscope.exact.solutions.notation import Formula, bracketed, equalities, joined
 from factoscope.exact.solutions.solution_blocks import Block, Heading, labelled
 from factoscope.messages import say
-from factoscope.summary import note_lines
 
-if TYPE_CHECKING:
-    from factoscope.exact.multivariate.exact_pca import ExactPCA
-
-_LONGEST_EXACT = 44
+_MOST_ROWS_IN_BRACKETS = 12
+_MOST_AXES_READ = 5
 
 
-def pca_solution(result: "ExactPCA") -> Iterator[Block]:
-    for part in (_data, _covariance, _eigenvalues, _axes, _components):
-        yield from part(result)
-    yield from note_lines(result.notes)
+def pca_solution(result: PCAValues) -> Iterator[Block]:
+    has_rows, is_plain = bool(result.row_labels), result.metric == sp.eye(result.metric.rows)
+    name, columns = "V" if is_plain else "VM", result.column_labels
+    if has_rows:
+        yield from _data(result)
+    yield from _covariance(result, name)
+    yield from axis_steps.determinant(result.operator, name, result.polynomial_factors)
+    yield from axis_steps.eigenvalues(result)
+    yield from axis_steps.eigenvectors(result, result.operator, name, len(columns))
+    yield by_axis(result, result.axes, columns, "a#")
+    yield from axis_steps.checks(result, result.axes)
+    yield Heading(say("Principal factors"))
+    yield Formula("u = Ma = a" if is_plain else "u = Ma")
+    if not is_plain:
+        yield by_axis(result, result.factors, columns, "u#")
+    if has_rows:
+        yield from _components(result)
+    if result.supplementary_labels:
+        yield from _supplementary(result)
+    clouds = [
+        Cloud(say("Active rows"), result.row_labels, result.components),
+        Cloud(
+            say("Supplementary rows"),
+            result.supplementary_labels,
+            result.supplementary_components,
+            1,
+            passive=True,
+        ),
+    ]
+    if has_rows or result.supplementary_labels:
+        yield plane(result, clouds)
+    yield from _variables(result)
+    if has_rows:
+        yield from _reconstruction(result)
+    yield from (say("Note: {note}", note=note) for note in result.notes)
 
 
-def _data(result: "ExactPCA") -> Iterator[Block]:
+def _rows(result: PCAValues, name: str, matrix: sp.Matrix) -> Block:
+    if matrix.rows <= _MOST_ROWS_IN_BRACKETS:
+        return Formula(name + " = {}", matrix)
+    return labelled(Formula(name), result.row_labels, result.column_labels, matrix.tolist())
+
+
+def _data(result: PCAValues) -> Iterator[Block]:
     rows, columns = result.row_labels, result.column_labels
     yield Heading(say("The table"))
     yield labelled("", rows, [*columns, say("weight")], result.table.row_join(result.weights).tolist())
     yield say("D is the diagonal matrix of the weights, and M is the metric.")
-    yield Formula("M = I") if _is_plain(result) else Formula("M = {}", result.metric)
     yield Heading(say("Centring"))
     yield say("The centre g holds the weighted mean of each column. It is taken from every row.")
     yield Formula("g = {}", result.center.T)
-    yield Formula("Y = {}" if result.scale else "Z = {}", result.centered)
+    yield _rows(result, "Y" if result.scale else "Z", result.centered)
     if result.scale:
         yield Heading(say("Scaling"))
         yield say("Each centred column is divided by its standard deviation.")
-        deviations = result.variances.T.applyfunc(sp.sqrt)
-        yield Formula("σ² = {},  σ = {}", result.variances.T, deviations)
-        yield Formula("Z = {}", result.standardized)
+        yield Formula("σ² = {},  σ = {}", result.variances.T, result.variances.T.applyfunc(sp.sqrt))
+        yield _rows(result, "Z", result.standardized)
 
 
-def _is_plain(result: "ExactPCA") -> bool:
-    return result.metric == sp.eye(result.metric.rows)
-
-
-def _covariance(result: "ExactPCA") -> Iterator[Block]:
-    yield Heading(say("The correlation matrix") if result.scale else say("The covariance matrix"))
-    yield Formula("V = ZᵀDZ = {}", result.covariance)
-    if not _is_plain(result):
-        yield Formula("VM = {}", (result.covariance * result.metric).expand())
-    yield say("The total inertia is the trace.")
-    yield Formula("tr(VM) = {}", result.total_inertia)
-
-
-def _eigenvalues(result: "ExactPCA") -> Iterator[Block]:
-    yield Heading(say("Eigenvalues and inertia"))
-    polynomial, factors = result.characteristic_polynomial.as_expr(), result.spectrum.factors
-    factored = sp.Mul(*(factor**count for factor, count in factors))
-    yield Formula("det(λI − VM) = {}", polynomial)
-    if factored != polynomial:
-        yield Formula("det(λI − VM) = {}", factored)
-    if not all(direction.eigenvalue.is_closed for direction in result.spectrum.directions):
-        yield say("A factor of degree 3 or more remains. Its roots are kept exact, and shown as decimals.")
-    values = sp.Matrix([result.eigenvalues, result.inertia_shares]).T
-    decimals = result.decimals(values)
-    cumulative = accumulate(decimals[:, 1])
-    cells = (
-        [*(_shown(values[axis, at], decimals[axis, at], both=True) for at in (0, 1)), Rounded(total)]
-        for axis, total in enumerate(cumulative)
-    )
-    names = (Formula(f"λ{axis + 1}") for axis in range(values.rows))
-    yield labelled("", names, [say("eigenvalue"), say("share of inertia"), say("cumulative share")], cells)
-
-
-def _axes(result: "ExactPCA") -> Iterator[Block]:
-    yield Heading(say("Principal axes"))
-    yield say("Each axis a is an eigenvector d of VM, divided by its norm for the metric M.")
-    yield Formula("(VM − λI)d = 0")
-    if any(direction.eigenvalue.multiplicity > 1 for direction in result.spectrum.directions):
-        yield say("An eigenvalue is repeated: any other M-orthonormal basis of its eigenspace is as right.")
-    for axis, direction in enumerate(result.spectrum.directions, 1):
-        if direction.eigenvalue.is_closed and all(
-            map(_is_short, [*direction.vector, direction.squared_norm])
-        ):
-            template = f"d{axis} = {{}},  d{axis}ᵀMd{axis} = {{}},  a{axis} = {{}}·d{axis}"
-            inverse = 1 / square_root(direction.squared_norm)
-            yield Formula(template, direction.vector, direction.squared_norm, inverse)
-    yield _by_axis(result, result.axes, result.column_labels, "a")
-    yield say("Signs are a convention: the opposite of an axis is as right.")
-    yield Heading(say("Principal factors"))
-    if _is_plain(result):
-        yield Formula("u = Ma = a")
+def _covariance(result: PCAValues, name: str) -> Iterator[Block]:
+    is_correlation = result.scale or set(result.variances) == {1}
+    yield Heading(say("The correlation matrix") if is_correlation else say("The covariance matrix"))
+    if result.correction != 1:
+        yield say("Variances are divided by n − 1 rather than by n.")
+        yield Formula("V = {}·ZᵀDZ = {}", result.correction, result.covariance)
+    elif result.row_labels:
+        yield Formula("V = ZᵀDZ = {}", result.covariance)
     else:
-        yield Formula("u = Ma")
-        yield _by_axis(result, result.factors, result.column_labels, "u")
+        if result.scale:
+            yield say("Each covariance is divided by the two standard deviations.")
+            yield Formula("σ = {}", result.variances.T.applyfunc(sp.sqrt))
+        yield Formula("V = {}", result.covariance)
+    yield Formula("M = I") if name == "V" else Formula("M = {},  VM = {}", result.metric, result.operator)
+    yield say("The total inertia is the trace.")
+    terms = joined(" + ", map(bracketed, result.operator.diagonal()))
+    yield Formula(f"tr({name}) = {{}}", equalities(terms, result.total_inertia))
 
 
-def _components(result: "ExactPCA") -> Iterator[Block]:
+def _read(result: PCAValues, matrix: sp.Matrix) -> sp.Matrix:
+    return matrix[:, : min(result.n_axes, _MOST_AXES_READ)]
+
+
+def _components(result: PCAValues) -> Iterator[Block]:
+    rows = result.row_labels
     yield Heading(say("Principal components"))
     yield say("They are the rows' coordinates on the axes. The variance of each is its eigenvalue.")
     yield Formula("c = Zu")
-    yield _by_axis(result, result.components, result.row_labels, "c")
+    yield by_axis(result, result.components, rows, "c#")
+    yield Heading(say("Quality and contributions of the rows"))
+    yield say("cos² is the share of a row's squared distance to the centre that an axis shows.")
+    yield Formula("‖z‖² = zᵀMz,  cos² = c²/‖z‖²")
+    cells = shown_cells(result, _read(result, result.cos2), both=True)
+    names = [Formula("‖z‖²"), *(Formula(f"cos²(c{axis + 1})") for axis in range(len(cells[0])))]
+    distances = shown_cells(result, sp.Matrix(result.squared_distances))
+    yield labelled("", rows, names, ([*left, *right] for left, right in zip(distances, cells, strict=True)))
+    yield say("A contribution is a row's share of the inertia of an axis, in percent.")
+    yield Formula("ctr = {}·{}·c²/λ", 100 * result.correction, say("weight"))
+    yield by_axis(result, _read(result, result.contributions), rows, "ctr(c#)", both=True)
+
+
+def _supplementary(result: PCAValues) -> Iterator[Block]:
+    rows = result.supplementary_labels
+    yield Heading(say("Supplementary rows"))
+    yield say("They shape no axis. Each is centred and scaled as the active rows are, and then projected.")
+    yield Formula("g = {},  c = zu", result.center.T)
+    yield labelled(Formula("z"), rows, result.column_labels, result.supplementary_standardized.tolist())
+    yield by_axis(result, result.supplementary_components, rows, "c#")
+    yield by_axis(result, _read(result, result.supplementary_cos2), rows, "cos²(c#)", both=True)
+
+
+def _variables(result: PCAValues) -> Iterator[Block]:
+    columns = result.column_labels
     yield Heading(say("Correlations of the variables with the components"))
     entry, eigenvalue, variance = sp.symbols("a_j lambda V_jj")
     yield Formula("r({}, c) = {}", sp.Symbol("X_j"), entry * sp.sqrt(eigenvalue / variance))
-    varying = sum(direction.eigenvalue.value != 0 for direction in result.spectrum.directions)
-    yield _by_axis(result, result.correlations[:, :varying], result.column_labels, "c", both=True)
+    yield by_axis(result, result.correlations[:, : result.n_axes], columns, "c#", both=True)
+    yield circle(result, Cloud("", columns, result.correlations))
+    yield Heading(say("Quality and contributions of the variables"))
+    yield Formula("cos² = r²,  ctr = 100·a_j·u_j")
+    yield by_axis(result, _read(result, result.column_cos2), columns, "cos²(c#)", both=True)
+    yield by_axis(result, _read(result, result.column_contributions), columns, "ctr(c#)", both=True)
 
 
-def _by_axis(
-    result: "ExactPCA", matrix: sp.Matrix, labels: list[str], letter: str, both: bool = False
-) -> Block:
-    decimals = result.decimals(matrix)
-    cells = (
-        [_shown(matrix[row, axis], decimals[row, axis], both) for axis in range(matrix.cols)]
-        for row in range(matrix.rows)
-    )
-    return labelled("", labels, (Formula(f"{letter}{axis + 1}") for axis in range(matrix.cols)), cells)
-
-
-def _is_short(value: sp.Expr) -> bool:
-    return len(value_text(value)) <= _LONGEST_EXACT
-
-
-def _shown(value: sp.Expr, decimal: sp.Expr, both: bool) -> Any:
-    """The exact value if it can be read, with its decimal if `both`; otherwise the decimal alone."""
-    if value.has(sp.CRootOf, RealRoot) or not _is_short(value):
-        return Formula("≈ {}", Rounded(decimal))
-    return Formula("{} ≈ {}", value, Rounded(decimal)) if both and not value.is_Integer else value
+def _reconstruction(result: PCAValues) -> Iterator[Block]:
+    rank = result.rank or (2 if result.n_axes > 2 else 1)
+    yield Heading(say("Reconstruction of rank {rank}", rank=rank))
+    terms = " + ".join(f"c{axis}·a{axis}ᵀ" for axis in range(1, rank + 1))
+    yield Formula(f"X ≈ g + σ·({terms})" if result.scale else f"X ≈ g + {terms}")
+    yield labelled("", result.row_labels, result.column_labels, shown_cells(result, result.reconstruct(rank)))
+    yield say("The inertia that is lost is the sum of the other eigenvalues.")
+    lost = sp.Add(*result.eigenvalues[rank:], evaluate=result.is_closed)
+    yield Formula("{}", shown(lost, result.decimals([lost])[0], both=True))

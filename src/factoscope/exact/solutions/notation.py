@@ -14,6 +14,7 @@ from factoscope.messages import printable, translate
 _LATEX_SIGNS = str.maketrans(LATEX_SYMBOLS | {"−": "-", "ᵀ": r"^{\top}", "²": "^{2}", "|": r"\mid "})
 _DECIMAL_POINT = re.compile(r"(?<=\d)\.(?=\d)")
 _LONGEST_EXACT = 44
+_MOST_TERMS_READ = 4
 
 
 @dataclass(frozen=True)
@@ -23,11 +24,17 @@ class Rounded:
     value: sp.Expr
 
     def __str__(self) -> str:
-        number = sp.Float(self.value.evalf(20), 20)
-        return format(float(number), "z.4f" if abs(number) < 1e-200 or 1e-2 <= abs(number) < 1e9 else ".4g")
+        number = self.value.evalf(20)
+        if not 1e-200 <= abs(number) < 1e200:
+            return format(number, ".3e") if number else "0.0000"
+        return format(float(number), "z.4f" if 1e-2 <= abs(number) < 1e9 else ".4g")
 
 
 Shown: TypeAlias = "sp.Basic | sp.MatrixBase | int | str | Rounded | Formula | list[list[Shown]]"
+
+
+class System(list[list["Shown"]]):
+    """Equations behind one brace, as a matrix of one column."""
 
 
 class Formula:
@@ -36,6 +43,12 @@ class Formula:
     def __init__(self, template: str, *values: Shown) -> None:
         self.pieces = template.split("{}")
         self.values = [value.tolist() if isinstance(value, sp.MatrixBase) else value for value in values]
+
+    @property
+    def has_matrix(self) -> bool:
+        return any(
+            isinstance(each, list) or (isinstance(each, Formula) and each.has_matrix) for each in self.values
+        )
 
     def text(self, language: str) -> str:
         blocks = [[self.pieces[0]]]
@@ -84,7 +97,16 @@ def squared(value: sp.Expr) -> Formula:
 
 def is_short(value: sp.Expr) -> bool:
     """Whether a value is worth reading in its exact form."""
+    if value.is_Add and len(value.args) > _MOST_TERMS_READ:
+        return False
     return len(value.atoms()) <= _LONGEST_EXACT // 3 and len(value_text(value)) <= _LONGEST_EXACT
+
+
+def legible(value: sp.Expr, both: bool = False) -> Shown:
+    """A number in its exact form if that is short, with its decimal if `both`; otherwise as a decimal."""
+    if not is_short(value):
+        return Formula("≈ {}", Rounded(value))
+    return with_decimal(value) if both else value
 
 
 def with_decimal(value: sp.Expr) -> Shown:
@@ -112,6 +134,9 @@ def _text_lines(value: Shown, language: str) -> list[str]:
     cells = [[value_text(cell, language) for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
     lines = ["  ".join(cell.rjust(width) for cell, width in zip(row, widths, strict=True)) for row in cells]
+    if isinstance(value, System):
+        braces = ["⎧", *"⎪" * (len(lines) - 2), "⎩"] if lines[1:] else [""]
+        return [f"{brace} {text}".strip() for brace, (text,) in zip(braces, cells, strict=True)]
     if len(lines) == 1:
         return [f"({lines[0]})"]
     return [f"⎡{lines[0]}⎤", *(f"⎢{line}⎥" for line in lines[1:-1]), f"⎣{lines[-1]}⎦"]
@@ -119,9 +144,10 @@ def _text_lines(value: Shown, language: str) -> list[str]:
 
 def _latex_notation(notation: str) -> str:
     notation = re.sub(r"\b(Var|Cov|det|tr|cos|min|max|ctr)(?![a-z])", r"\\operatorname{\1}", notation)
-    notation = re.sub(r"(?<=[λacdgux])(\d+)|(?<=[FG])(\d+)", r"_{\1\2}", notation)
+    notation = re.sub(r"(?<=[λacdguxCFG])(\d+)", r"_{\1}", notation)
     notation = re.sub(r"_(\w+)", r"_{\1}", notation.replace("⁻¹", "^{-1}").replace("²", "^{2}"))
-    return notation.replace(",  ", r",\quad ").replace("%", r"\%").translate(_LATEX_SIGNS)
+    notation = notation.replace(",  ", r",\quad ").replace("%", r"\%")
+    return re.sub(r"√(?:(λ)|\((\w+)\))", r"\\sqrt{\1\2}", notation).translate(_LATEX_SIGNS)
 
 
 def _latex(value: Shown, language: str) -> str:
@@ -131,7 +157,8 @@ def _latex(value: Shown, language: str) -> str:
         return value.latex(language)
     if isinstance(value, list):
         rows = (" & ".join(_latex(cell, language) for cell in row) for row in value)
-        return r"\begin{pmatrix} " + r" \\[0.4em] ".join(rows) + r" \end{pmatrix}"
+        kind, inside = "cases" if isinstance(value, System) else "pmatrix", r" \\[0.4em] ".join(rows)
+        return inside if kind == "cases" and len(value) == 1 else rf"\begin{{{kind}}} {inside} \end{{{kind}}}"
     if isinstance(value, Rounded):
         text = re.sub(r"e\+?(-?)0*(\d+)", r" \\times 10^{\1\2}", str(value))
         return text if language == "en" else _DECIMAL_POINT.sub("{,}", text)

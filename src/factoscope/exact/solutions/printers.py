@@ -12,24 +12,26 @@ from factoscope.messages import printable, say, translate
 
 _COMMANDS = {"·": "cdot", "≠": "neq", "≤": "leq", "≥": "geq", "√": "surd", "∞": "infty", "≈": "approx"}
 _COMMANDS |= {"∪": "cup", "∩": "cap", "∈": "in", "×": "times", "⇒": "Rightarrow", "∼": "sim", "¬": "neg"}
-_COMMANDS |= {"∅": "emptyset", "∑": "sum", "‖": "Vert", "…": "ldots", "⇔": "Leftrightarrow"}
+_COMMANDS |= {"∅": "emptyset", "∑": "sum", "‖": "Vert", "…": "ldots", "⇔": "Leftrightarrow", "±": "pm"}
 # Unicode spells λ without its b.
 LATEX_SYMBOLS = {
     letter: rf"\{case(unicodedata.name(letter).split()[-1].replace('AMDA', 'AMBDA'))} "
     for letters, case in (("αβγδεζηθικλμνξπρστυφχψω", str.lower), ("ΓΔΘΛΞΠΣΦΨΩ", str.title))
     for letter in letters
 } | {sign: rf"\{command} " for sign, command in _COMMANDS.items()}
-_LATEX_ESCAPES = str.maketrans(
+LATEX_ESCAPES = (
     {character: "\\" + character for character in "#$%&_{}"}
     | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}", "|": r"\textbar{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "\u202f": r"\,", "\xa0": "~"}
     | {"²": "$^{2}$", "−": "$-$"}
+    | {chr(ord("₀") + digit): f"$_{digit}$" for digit in range(10)}
     | {character: f"${command.strip()}$" for character, command in LATEX_SYMBOLS.items()}
 )
+_ESCAPING, _SPELLING = str.maketrans(LATEX_ESCAPES), str.maketrans(LATEX_SYMBOLS)
 
 
 def latex_words(text: str) -> str:
-    return text.translate(_LATEX_ESCAPES)
+    return text.translate(_ESCAPING)
 
 
 def sympy_text(value: sp.Basic, language: str) -> str:
@@ -37,7 +39,7 @@ def sympy_text(value: sp.Basic, language: str) -> str:
 
 
 def sympy_latex(value: sp.Basic, language: str) -> str:
-    return _LatexPrinter(language).doprint(value).translate(str.maketrans(LATEX_SYMBOLS))
+    return _LatexPrinter(language).doprint(value).translate(_SPELLING)
 
 
 class _Events(sp.printing.printer.Printer):
@@ -143,6 +145,10 @@ class _LatexPrinter(_Events, LatexPrinter):
     def _print_Operator(self, operator: Operator) -> str:
         name = rf"\operatorname{{{operator.kind}}}" if len(operator.kind) > 1 else operator.kind
         return f"{name}({self._inside(operator)})"
+
+    def _print_Sum(self, total: sp.Sum) -> str:
+        signs = (r"\sum_{{{}={}}}^{{{}}}".format(*map(self._print, each)) for each in reversed(total.limits))
+        return f"{' '.join(signs)} {self.parenthesize(total.function, 45)}"
 
     def _print_Piecewise(self, cases: sp.Piecewise) -> str:
         lines = (

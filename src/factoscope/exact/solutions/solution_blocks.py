@@ -1,9 +1,13 @@
 """What a worked solution is made of, whatever it is about and however it is written."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from factoscope.exact.solutions.notation import Formula, Shown
+
+if TYPE_CHECKING:
+    from factoscope.plot.scene import Scene
 
 
 @dataclass(frozen=True)
@@ -18,7 +22,17 @@ class Grid:
     rows: Sequence[Sequence[Shown]]
 
 
-Block = Heading | Formula | Grid | str
+@dataclass(frozen=True)
+class Drawing:
+    """A figure, whose scene is made only if it is drawn. Where it is not, its `sketch` stands for it."""
+
+    name: str
+    title: str
+    scene: Callable[[str], "Scene"]
+    sketch: Sequence[str] = ()
+
+
+Block = Heading | Formula | Grid | Drawing | str
 
 
 def labelled(

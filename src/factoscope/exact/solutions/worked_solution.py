@@ -1,128 +1,27 @@
-"""A worked solution: headings, sentences, formulas and tables, shown as text, Markdown or LaTeX."""
+"""A worked solution, in each of its formats."""
 
 import re
-import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from typing import Any, Literal, Self
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, Self
 
-from rich.cells import cell_len
-
-from factoscope.errors import require_choice
-from factoscope.exact.solutions.notation import Formula
-from factoscope.exact.solutions.printers import latex_words
-from factoscope.exact.solutions.solution_blocks import Block, Grid, Heading
+from factoscope.aliases import Language
+from factoscope.errors import DataError, require_choice
+from factoscope.exact.solutions.solution_blocks import Block, Drawing
+from factoscope.exact.solutions.text_writers import DocumentWriter, LatexWriter, MarkdownWriter, TextWriter
 from factoscope.exact.time_limit import time_limit
 from factoscope.messages import LANGUAGES
-from factoscope.summary import label_text
+from factoscope.output import PathLike, check_file, replacing
 
-_LINE_WIDTH = 100
-Language = Literal["en", "fr"]
-Format = Literal["text", "markdown", "latex"]
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
+Format = Literal["text", "markdown", "latex", "document"]
 
-class _Text:
-    def __init__(self, language: str) -> None:
-        self.language = language
-
-    def words(self, text: str) -> str:
-        return label_text(text, self.language)
-
-    def inline(self, formula: Formula) -> str:
-        return formula.text(self.language)
-
-    def title(self, text: str) -> str:
-        return f"{text}\n{'=' * cell_len(text)}"
-
-    def heading(self, text: str, number: int) -> str:
-        return f"{number}. {text}"
-
-    def paragraph(self, text: str) -> str:
-        return textwrap.fill(text, _LINE_WIDTH, break_on_hyphens=False)
-
-    def display(self, formula: Formula) -> str:
-        return textwrap.indent(self.inline(formula), "  ")
-
-    def table(self, rows: list[list[str]]) -> str:
-        widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-        padded = (
-            [" " * (width - cell_len(cell)) + cell for cell, width in zip(row, widths, strict=True)]
-            for row in rows
-        )
-        lines = [f"  {label} │ {'  '.join(cells)}".rstrip() for label, *cells in padded]
-        rule = f"  {'─' * widths[0]}─┼{'─' * (sum(widths[1:]) + 2 * len(widths) - 3)}"
-        return "\n".join([lines[0], rule, *lines[1:]])
-
-    def cell(self, value: Any) -> str:
-        if isinstance(value, str):
-            return self.words(value)
-        return self.inline(value if isinstance(value, Formula) else Formula("{}", value))
-
-    def render(self, title: str | None, blocks: Iterable[Block]) -> str:
-        parts, number = [self.title(self.words(title))] if title else [], 0
-        for block in blocks:
-            match block:
-                case Heading():
-                    number += 1
-                    parts.append(self.heading(self.cell(block.text), number))
-                case Grid():
-                    parts.append(self.table([[self.cell(cell) for cell in row] for row in block.rows]))
-                case Formula():
-                    parts.append(self.display(block))
-                case _:
-                    parts.append(self.paragraph(self.words(block)))
-        return "\n\n".join(parts)
-
-
-class _Markdown(_Text):
-    def words(self, text: str) -> str:
-        # A notebook looks for $…$ after it has decoded entities, but never across two elements.
-        escaped = re.sub(r"[\\`*_\[\]<>|&~#$]", lambda found: f"&#{ord(found[0])};", super().words(text))
-        return escaped.replace("&#36;", "<span>&#36;</span>")
-
-    def inline(self, formula: Formula) -> str:
-        return "$" + formula.latex(self.language).strip().replace("|", r"\vert ") + "$"
-
-    def title(self, text: str) -> str:
-        return f"## {text}"
-
-    def heading(self, text: str, number: int) -> str:
-        return f"### {number}. {text}"
-
-    def paragraph(self, text: str) -> str:
-        return text
-
-    def display(self, formula: Formula) -> str:
-        return f"$$\n{formula.latex(self.language)}\n$$"
-
-    def table(self, rows: list[list[str]]) -> str:
-        lines = [f"| {' | '.join(row)} |" for row in rows]
-        return "\n".join([lines[0], "|---|" + "--:|" * (len(rows[0]) - 1), *lines[1:]])
-
-
-class _Latex(_Markdown):
-    def words(self, text: str) -> str:
-        return latex_words(label_text(text, self.language))
-
-    def title(self, text: str) -> str:
-        return rf"\section*{{{text}}}"
-
-    def heading(self, text: str, number: int) -> str:
-        return rf"\subsection*{{{number}. {text}}}"
-
-    def display(self, formula: Formula) -> str:
-        # Unlike a display, this breaks after = or + where the line is too long.
-        return rf"\begin{{center}}\lineskip=6pt $\displaystyle {formula.latex(self.language)}$\end{{center}}"
-
-    def table(self, rows: list[list[str]]) -> str:
-        # The braces keep a label's leading * from being read as part of the line break before it.
-        header, *body = ("{}" + " & ".join(row) + r" \\" for row in rows)
-        opening = r"\begin{center}\renewcommand{\arraystretch}{1.4}"
-        columns = rf"\begin{{tabular}}{{l|{'r' * (len(rows[0]) - 1)}}}"
-        return "\n".join([opening, columns, header, r"\hline", *body, r"\end{tabular}", r"\end{center}"])
-
-
-_WRITERS = {"text": _Text, "markdown": _Markdown, "latex": _Latex}
+_WRITERS = {"text": TextWriter, "markdown": MarkdownWriter, "latex": LatexWriter, "document": DocumentWriter}
+# For each suffix, its writer and the format of the figures beside it.
+_FILES = {".txt": (TextWriter, ""), ".md": (MarkdownWriter, "png"), ".tex": (DocumentWriter, "pdf")}
 
 
 class Steps(str):
@@ -135,12 +34,12 @@ class Steps(str):
 
     heading: str | None
     blocks: tuple[Block, ...]
-    language: str
-    form: str
+    language: Language
+    form: Format
 
     @time_limit()
     def __new__(
-        cls, heading: str | None, blocks: Iterable[Block], language: str = "en", form: str = "text"
+        cls, heading: str | None, blocks: Iterable[Block], language: Language = "en", form: Format = "text"
     ) -> Self:
         require_choice("language", language, LANGUAGES)
         require_choice("format", form, _WRITERS)
@@ -149,22 +48,56 @@ class Steps(str):
         steps.heading, steps.blocks, steps.language, steps.form = heading, blocks, language, form
         return steps
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
         return type(self), (self.heading, self.blocks, self.language, self.form)
 
     def __repr__(self) -> str:
         return str(self)
 
     def text(self) -> str:
-        return _Text(self.language).render(self.heading, self.blocks)
+        return TextWriter(self.language).render(self.heading, self.blocks)
 
     def markdown(self) -> str:
         """With formulas between dollar signs."""
-        return _Markdown(self.language).render(self.heading, self.blocks)
+        return MarkdownWriter(self.language).render(self.heading, self.blocks)
 
     def latex(self) -> str:
         """A fragment for a document that loads amsmath."""
-        return _Latex(self.language).render(self.heading, self.blocks)
+        return LatexWriter(self.language).render(self.heading, self.blocks)
+
+    def document(self) -> str:
+        """A whole LaTeX document. `save` adds its figures."""
+        return DocumentWriter(self.language).render(self.heading, self.blocks)
+
+    def figures(self) -> dict[str, "Figure"]:
+        """The solution's figures, by name: "plane", "circle", "dendrogram" or "clusters"."""
+        from factoscope.plot.matplotlib_figure import draw
+
+        drawings = (block for block in self.blocks if isinstance(block, Drawing))
+        return {each.name: draw([each.scene(self.language)], None, self.language) for each in drawings}
+
+    def save(self, path: PathLike) -> None:
+        """Write a .docx, .tex, .md or .txt file. Figures go in the .docx, or in a folder beside the file."""
+        check_file(path := Path(path).expanduser())
+        if path.suffix.lower() == ".docx":
+            from factoscope.exact.solutions.word_writer import word_solution
+
+            word_solution(self.heading or "", self.blocks, self.language, self.figures()).save(path)
+            return
+        if path.suffix.lower() not in _FILES:
+            raise DataError(f"Cannot write {str(path)!r}. Give a name that ends in .docx, .tex, .md or .txt.")
+        writer, kind = _FILES[path.suffix.lower()]
+        # Neither LaTeX nor Markdown could spell just any name.
+        folder = re.sub(r"[\W_]+", "-", f"{path.name}-figures")
+        if figures := self.figures() if kind else {}:
+            from factoscope.export.images import write_figures
+
+            write_figures(figures, path.with_name(folder), kind)
+        images = {name: f"{folder}/{name}.{kind}" for name in figures}
+        with replacing(path) as scratch:
+            scratch.write_text(
+                writer(self.language, images).render(self.heading, self.blocks) + "\n", "utf-8"
+            )
 
     def _repr_markdown_(self) -> str:
         return self.markdown()

@@ -111,7 +111,12 @@ class Parser:
     def conjunction(self) -> tuple[sp.Basic, set[str]]:
         value, signs = self.negation(), set()
         while sign := self.text.take("and", "&", "et", "∩") or (is_event(value) and self.text.take_comma()):
-            value = sp.And(_event(value), _event(self.negation()))
+            following = _event(self.negation())
+            if sign == "," and _is_range_of_two(value, following):
+                raise DataError(
+                    "It can be read two ways. Write 'and' for the comma, or bound each variable twice."
+                )
+            value = sp.And(_event(value), following)
             signs.add(sign)
         return value, signs
 
@@ -317,6 +322,14 @@ def _event(value: sp.Basic) -> sp.Basic:
     if not is_event(value):
         raise DataError(f"An event is true or false, not {value}. Write a comparison, such as X <= 2.")
     return value
+
+
+def _is_range_of_two(left: sp.Basic, right: sp.Basic) -> bool:
+    """1 ≤ X, Y ≤ 3 may bound each variable once, or both of them twice."""
+    if not isinstance(left, sp.Le | sp.Lt) or not isinstance(right, sp.Le | sp.Lt):
+        return False
+    sides = [is_random(side) for side in (*left.args, *right.args)]
+    return sides == [False, True, True, False] and left.rhs != right.lhs
 
 
 def _number(value: sp.Basic) -> sp.Expr:
