@@ -10,7 +10,7 @@ from itertools import combinations
 import numpy as np
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import cdist, squareform
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri, stdtr
 
 from factoscope.clusters.grain import Grain
 from factoscope.clusters.kmeans import centroids
@@ -108,7 +108,9 @@ def _gap(
     # Wherever a flat cloud is cut, the parts' means are √3 times the sum of their deviations apart.
     ratio = (means[1] - means[0]) / max(np.sqrt(3) * spreads.sum(), 1e-12)
     score = np.log(ratio) / np.sqrt((1 / sizes).sum() / 8)
-    return float(np.clip(score, 0, _MOST_SCORE)), _depth(along, shares, blur, spare)
+    # Few rows give their deviations poorly, hence Student's law. And a small pair is one of many such places.
+    p_value = stdtr(sizes.sum() - 2, -score) / (masses.sum() if score > 0 else 0.5)
+    return float(np.clip(-ndtri(min(p_value, 0.5)), 1e-9 * (score > 0), _MOST_SCORE)), _depth(along, shares, blur, spare)
 
 
 def _whitener(sample: Sample, labels: Integers, pair: Integers, centers: Floats) -> Floats:
