@@ -16,7 +16,7 @@ from factoscope.clusters.grain import Grain
 from factoscope.clusters.kmeans import centroids
 from factoscope.clusters.sample import Sample, effective_size
 from factoscope.clusters.ward import cut
-from factoscope.core.types import Floats, Integers
+from factoscope.core.types import Flags, Floats, Integers
 
 _LEVEL = 0.002  # far under 5%, to pay for the many pairs tried and for drawing each line from its own rows
 _DEPTH = 0.5  # a valley is at most this dense, against the lower peak
@@ -26,6 +26,7 @@ _FEWEST = 5  # rows of a group; fewer are strays
 _TUBE = 0.9  # the share of the two clusters' rows that the tube around the line holds
 _ROWS_PER_AXIS = 10
 _LEAST_SHRINKAGE = 0.2
+_REDRAWINGS = 3
 _MOST_SCORE = 37.0  # past it, a p-value underflows
 
 # The line runs from 0 at one centre to 1 at the other. Rows are counted in windows along it.
@@ -83,17 +84,18 @@ def _gap(
     sample: Sample, labels: Integers, pair: Integers, centers: Floats, masses: Floats, grain: Grain
 ) -> tuple[float, float]:
     """Standard errors by which two clusters are more apart than parts of a flat cloud, and their `_depth`."""
-    move = centers[1] - centers[0]
-    if not move.any():
+    if (centers[0] == centers[1]).all():
         return 0.0, 1.0
-    whitener = _whitener(sample, labels, pair, centers)
+    labels, centers, masses, whitener = _redrawn(sample, labels, pair, centers, masses)
+    move = centers[1] - centers[0]
     rows, along = _project(sample, labels, pair, centers, masses, whitener)
     shares, counts, blur = (
         sample.shares[rows],
         sample.counts[rows],
         grain.along(move, whitener @ (move @ whitener)),
     )
-    sides = along < 0.5, along >= 0.5
+    border = _border(along, shares, along >= 0.5)
+    sides = along < border, along >= border
     sizes = np.array([effective_size(shares[side], counts[side]) for side in sides])
     if sizes.min() < 2:
         return 0.0, 1.0
@@ -111,6 +113,35 @@ def _gap(
     # Few rows give their deviations poorly, hence Student's law. And a small pair is one of many such places.
     p_value = stdtr(sizes.sum() - 2, -score) / (masses.sum() if score > 0 else 0.5)
     return float(np.clip(-ndtri(min(p_value, 0.5)), 1e-9 * (score > 0), _MOST_SCORE)), _depth(along, shares, blur, spare)
+
+
+def _redrawn(
+    sample: Sample, labels: Integers, pair: Integers, centers: Floats, masses: Floats
+) -> tuple[Integers, Floats, Floats, Floats]:
+    """The labels, centres, masses and `_whitener` of two clusters, once Fisher's rule has parted their rows.
+
+    K-means hands a small group the nearest rows of a large one, which would then fill the gap between them.
+    """
+    (rows,) = np.nonzero((labels == pair[0]) | (labels == pair[1]))
+    points, shares, labels = sample.points[rows], sample.shares[rows], labels.copy()
+    whitener = _whitener(sample, labels, pair, centers)
+    for _ in range(_REDRAWINGS):
+        move, old = (centers[1] - centers[0]) @ whitener, labels[rows] == pair[1]
+        along = (points - centers[0]) @ (whitener @ move) / (move @ move)
+        sides = (along >= _border(along, shares, old)).astype(int)
+        if (sides == old).all() or sides.min() == sides.max():
+            break
+        labels[rows] = pair[sides]
+        centers, masses = centroids(points, shares, sides, 2)
+        whitener = _whitener(sample, labels, pair, centers)
+    return labels, centers, masses, whitener
+
+
+def _border(along: Floats, shares: Floats, is_second: Flags) -> float:
+    """Where a row is as likely to belong to either cluster: past the middle, towards the smaller one."""
+    variance = np.average((along - is_second) ** 2, weights=shares)
+    odds = (shares @ ~is_second + 1e-300) / (shares @ is_second + 1e-300)
+    return float(np.clip(0.5 + variance * np.log(odds), *_PLACES[_MIDDLE][[0, -1]]))
 
 
 def _whitener(sample: Sample, labels: Integers, pair: Integers, centers: Floats) -> Floats:
