@@ -25,6 +25,11 @@ def test_a_small_group_is_found_and_believed(random):
     assert adjusted_rand_score(np.arange(300) < 15, hcpc.labels_) > 0.9
 
 
+def test_chance_gaps_among_few_rows_are_no_groups(random):
+    lines = random.random((40, 20, 3)) * [6, 1, 1] @ np.linalg.qr(random.normal(size=(3, 3)))[0]
+    assert sum(fs.HCPC().fit(rows).has_structure_ for rows in lines) <= 3
+
+
 def test_one_trait_is_a_continuum_whose_slices_are_described(random):
     items = np.digitize(0.8 * random.normal(size=(500, 1)) + 0.6 * random.normal(size=(500, 10)), [-1, 0, 1])
     with pytest.warns(fs.DataWarning, match="continuum"):

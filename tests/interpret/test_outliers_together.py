@@ -33,6 +33,12 @@ def test_skewed_and_small_clouds_are_not_flooded(rows):
     assert len(fs.outliers(fs.PCA().fit(rows[:25])).flagged) == 0
 
 
+def test_a_long_tail_is_followed_to_its_end():
+    random = np.random.default_rng(0)
+    found = fs.outliers(fs.PCA().fit(np.exp(random.normal(size=(1000, 4)))))
+    assert (found.table["outlier"] & (found.table["score_distance"] < found.score_cutoff)).mean() < 0.01
+
+
 def test_a_frequency_table_has_the_outliers_of_its_people(rows):
     rows[:12] += 8
     counts = np.append(np.arange(199) % 4 + 1, 150)

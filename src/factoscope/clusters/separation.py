@@ -110,9 +110,12 @@ def _gap(
     # Wherever a flat cloud is cut, the parts' means are √3 times the sum of their deviations apart.
     ratio = (means[1] - means[0]) / max(np.sqrt(3) * spreads.sum(), 1e-12)
     score = np.log(ratio) / np.sqrt((1 / sizes).sum() / 8)
+    depth = _depth(along, shares, blur, spare)
+    if score <= 0:
+        return 0.0, depth
     # Few rows give their deviations poorly, hence Student's law. And a small pair is one of many such places.
-    p_value = stdtr(sizes.sum() - 2, -score) / (masses.sum() if score > 0 else 0.5)
-    return float(np.clip(-ndtri(min(p_value, 0.5)), 1e-9 * (score > 0), _MOST_SCORE)), _depth(along, shares, blur, spare)
+    p_value = stdtr(sizes.sum() - 2, -score) / masses.sum()
+    return float(np.clip(-ndtri(min(p_value, 0.499)), 0, _MOST_SCORE)), depth
 
 
 def _redrawn(

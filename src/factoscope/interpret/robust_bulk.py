@@ -24,7 +24,7 @@ class Bulk:
 
 
 def find_bulk(points: Floats, weights: Floats, size: float, ridge: Floats, confidence: float) -> Bulk | None:
-    """Start from the tightest rows, and take in those under the cut-off until none is left to take.
+    """Start from the tightest rows, and take in those within their tail's reach until none is left to take.
 
     `points` have unit variance, and stand for `size` observations. Growing the bulk follows a long tail,
     which a single reweighting would flag, and stops at a void. None where the rows are too few.
@@ -46,10 +46,17 @@ def find_bulk(points: Floats, weights: Floats, size: float, ridge: Floats, confi
         cutoff = max(
             _normal_limit(share * size, n_axes, confidence), usual_limit(distances, weights, confidence)
         )
-        if not (distances[~inside] <= cutoff).any():
+        reach = max(cutoff, _tail_reach(distances[inside], weights[inside]))
+        if not (distances[~inside] <= reach).any():
             break
-        inside |= distances <= cutoff
+        inside |= distances <= reach
     return Bulk(scatter, cutoff)
+
+
+def _tail_reach(distances: Floats, weights: Floats) -> float:
+    """The quantile at 99.8% of a Pareto tail that passes through those at 75% and 95%."""
+    near, far = np.quantile(distances, [0.75, 0.95], weights=weights, method="inverted_cdf")
+    return float(far * (far / near) ** 2) if near > 0 else 0.0
 
 
 def usual_limit(distances: Floats, weights: Floats | None, confidence: float) -> float:
