@@ -154,7 +154,7 @@ def test_covariances_serve_wherever_correlations_do(survey, keys):
     assert_allclose(
         ours.parameters_["estimate"], theirs.parameters_.query("kind != 'intercept'")["estimate"], atol=1e-6
     )
-    assert "read as covariances" in fs.Correlation([[0.8], [0.3, 0.7]], 50).notes[0]
+    assert "read as covariances" in fs.Correlation([[0.4], [0.1, 0.3]], 50).notes[0]
 
 
 def test_screening_gives_rs_figures(survey, lavaan):

@@ -29,7 +29,8 @@ Scaled = Annotated[
 ]
 Repeated = Annotated[list[str] | None, Parameter(group=ANALYSIS)]
 Observations = Annotated[
-    int | None, Parameter(group=ANALYSIS, help="The file is a correlation matrix, from this many rows.")
+    int | None,
+    Parameter(group=ANALYSIS, help="The file is a correlation or covariance matrix, from this many rows."),
 ]
 
 
@@ -76,6 +77,7 @@ def _run(
         supplementary_rows=choices.supplementary_rows,
         weight=choices.weight,
         clusters=read_cluster_count(choices.clusters),
+        matrix=choices.matrix,
         n_obs=n_obs,
         scheduler=size.scheduler,
     )

@@ -36,6 +36,8 @@ class RowChoices:
     """Whether the weights count repeated rows, as in a frequency table, or are sampling weights."""
     missing: Missing = "impute"
     """What to do about missing values. Factor analysis takes them pairwise rather than imputing them."""
+    matrix: Literal["auto", "correlation", "covariance", "distance", "none"] = "auto"
+    """What kind of matrix the file is, or none if a square table holds rows of observations."""
     clusters: str | None = None
     """Cluster the rows on the axes: 'auto', or a number of clusters."""
 

@@ -183,10 +183,10 @@ class PCA(NumericColumns, Analysis):
             )
         layout = self._assign_roles(open_source(X.matrix))
         order, size = layout.numbers, len(layout.numbers)
-        matrix = X.matrix.to_numpy(float)[np.ix_(order, order)]
+        matrix = X.covariance.to_numpy(float)[np.ix_(order, order)]
         count = round(X.n_obs) if X.n_obs else size + 1
         moments = Moments(
-            RowCount.of(count), size, np.full(size, np.nan), np.ones(size), np.arange(size), matrix
+            RowCount.of(count), size, np.full(size, np.nan), matrix.diagonal().copy(), np.arange(size), matrix
         )
         return Prepared(layout, layout, moments, "covariance", tuple(X.notes), {})
 

@@ -1,15 +1,16 @@
 """A correlation matrix that stands in for the data that it came from."""
 
-from dataclasses import dataclass, field
+from dataclasses import InitVar, dataclass, field
 from numbers import Real
-from typing import TYPE_CHECKING, Any, Self, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from factoscope.core.totals import last_digit
 from factoscope.core.types import Floats
-from factoscope.errors import DataError
+from factoscope.errors import DataError, require_choice
 from factoscope.messages import listed, say
 from factoscope.output import PathLike
 from factoscope.tables.frames import Kind, open_frame
@@ -19,14 +20,16 @@ if TYPE_CHECKING:
 
 _ROUNDING = 1e-6
 
+MatrixKind = Literal["auto", "correlation", "covariance"]
+
 
 @dataclass(frozen=True, eq=False)
 class Correlation:
     """A labelled correlation or covariance matrix, with the number of rows behind it.
 
     One triangle is enough, as papers print it. Covariances become the correlations in `matrix` and the
-    standard `deviations`, which may also be given beside correlations.
-    `correlate` fills the other fields: `pair_counts`, the
+    standard `deviations`, which may also be given beside correlations. `kind` says which of the two the
+    matrix holds, where its diagonal leaves a doubt. `correlate` fills the other fields: `pair_counts`, the
     rows behind each entry where values are missing, and `smoothing`, the most that any entry was moved.
 
     >>> Correlation([[1], [0.5, 1], [0.2, 0.3, 1]], n_obs=120).matrix
@@ -42,22 +45,31 @@ class Correlation:
     smoothing: float = field(default=0.0, repr=False)
     notes: tuple[str, ...] = field(default=(), repr=False)
     deviations: pd.Series | None = field(default=None, repr=False)
+    kind: InitVar[MatrixKind] = field(default="auto", kw_only=True)
 
-    def __post_init__(self) -> None:
+    def __post_init__(self, kind: MatrixKind) -> None:
+        require_choice("kind", kind, ("auto", "correlation", "covariance"))
         if not isinstance(self.n_obs, Real) or not 2 <= float(self.n_obs) < np.inf:
             raise DataError(f"n_obs is the number of rows behind the matrix, 2 or more, not {self.n_obs!r}.")
         values, names = _square(self.matrix)
-        variances, deviations = values.diagonal().copy(), self.deviations
-        if deviations is None and (variances > 0).all() and (np.abs(variances - 1) > _ROUNDING).any():
+        values, deviations = _mirrored(values), self.deviations
+        if kind == "correlation":
+            np.fill_diagonal(values, 1)
+        elif deviations is None and (kind == "covariance" or _are_covariances(values)):
+            variances = values.diagonal()
+            if not (variances > 0).all():
+                raise DataError(
+                    f"The variance of {names[~(variances > 0)][0]!r} is not positive. Correct it."
+                )
             deviations = np.sqrt(variances)
             values = values / np.outer(deviations, deviations)
-            if (variances <= 1).all():
+            if kind == "auto" and (variances <= 1).all():
                 note = say(
                     "The diagonal is not 1, so the matrix was read as covariances. If it holds reliabilities "
                     "or communalities, write 1 there."
                 )
                 object.__setattr__(self, "notes", (*self.notes, note))
-        object.__setattr__(self, "matrix", pd.DataFrame(_completed(values, names), names, names))
+        object.__setattr__(self, "matrix", pd.DataFrame(_checked(values, names), names, names))
         object.__setattr__(self, "deviations", None if deviations is None else _labelled(deviations, names))
 
     @property
@@ -105,12 +117,27 @@ def _labelled(deviations: "pd.Series | ArrayLike", names: pd.Index) -> pd.Series
     return pd.Series(values, names, name="deviation")
 
 
-def _completed(values: Floats, names: pd.Index) -> Floats:
-    """Mirror a triangle that is blank or all zeros, and refuse what is no correlation matrix."""
-    for triangle in (np.triu_indices(len(names), 1), np.tril_indices(len(names), -1)):
+def _mirrored(values: Floats) -> Floats:
+    """Fill a triangle that is blank or all zeros from the other."""
+    for triangle in (np.triu_indices(len(values), 1), np.tril_indices(len(values), -1)):
         if not np.nan_to_num(values[triangle]).any() and not np.isnan(values.T[triangle]).any():
             values[triangle] = np.nan
-    values = np.where(np.isnan(values), values.T, values)
+    return np.where(np.isnan(values), values.T, values)
+
+
+def _are_covariances(values: Floats) -> bool:
+    """Papers also print reliabilities or deviations on the diagonal of correlations, with few decimals."""
+    diagonal, others = values.diagonal(), values[np.triu_indices(len(values), 1)]
+    if not (diagonal > 0).all() or (np.abs(diagonal - 1) <= _ROUNDING).all():
+        return False
+    if np.mean(diagonal == 1) >= 0.5 and np.abs(others).max() <= 1:
+        return False
+    printed = last_digit(values).min() >= (0.001 if diagonal.max() <= 1 else 0.01)
+    return bool(np.abs(others).max() > 1 or diagonal.min() < 0.5 or not printed)
+
+
+def _checked(values: Floats, names: pd.Index) -> Floats:
+    """Refuse what is no correlation matrix."""
     diagonal = np.eye(len(names), dtype=bool)
     values[diagonal & np.isnan(values)] = 1
 
@@ -123,7 +150,11 @@ def _completed(values: Floats, names: pd.Index) -> Floats:
             )
 
     refuse(np.isnan(values), "Fill in one whole triangle.")
-    refuse(diagonal & (np.abs(values - 1) > _ROUNDING), "It must be 1, or every variance positive.")
+    refuse(
+        diagonal & (np.abs(values - 1) > _ROUNDING),
+        "It must be 1. If the matrix holds covariances, use --matrix covariance (kind='covariance'); to pass "
+        "over its diagonal, --matrix correlation (kind='correlation').",
+    )
     refuse(np.abs(values) > 1 + _ROUNDING, "It must lie between -1 and 1.")
     refuse(
         np.abs(values - values.T) > _ROUNDING, "The other triangle disagrees: correct it, or leave it blank."

@@ -34,7 +34,8 @@ class Roles:
     @property
     def notes(self) -> list[str]:
         empty, categories = (
-            [name for name in self.left_out if self.kinds[name] == kind] for kind in ("empty", "category")
+            [name for name, reason in self.left_out.items() if reason == _REASONS[kind]]
+            for kind in ("empty", "category")
         )
         notes = [say("Empty columns were left out: {names}.", names=listed(empty))] if empty else []
         if categories:
@@ -97,7 +98,11 @@ def assign_roles(candidates: Candidates, selection: Selection, request: Request)
     return Roles(
         [name for name in table.kinds if name in active],
         [name for name in table.kinds if name in extras],
-        {name: _REASONS[kind] for name, kind in table.kinds.items() if name not in placed},
+        {
+            name: table.set_aside.get(name) or _REASONS[kind]
+            for name, kind in table.kinds.items()
+            if name not in placed
+        },
         table.kinds,
         weight,
         table.label,

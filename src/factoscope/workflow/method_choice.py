@@ -9,14 +9,16 @@ from factoscope.errors import DataError
 from factoscope.messages import say
 from factoscope.shell import command_line
 from factoscope.summary import Code
-from factoscope.workflow.column_roles import Candidates, no_active_column
+from factoscope.tables.files import option
+from factoscope.tables.screening.profiles import look_like_counts, sum_to_a_constant
+from factoscope.workflow.case import advise
+from factoscope.workflow.column_roles import Candidates, Selection, no_active_column
 from factoscope.workflow.input_table import InputTable
 from factoscope.workflow.procedure import Choice, Procedure
 from factoscope.workflow.procedures.famd_procedure import FAMDProcedure
 from factoscope.workflow.procedures.mca_procedure import MCAProcedure, holds_codes
 from factoscope.workflow.procedures.pca_procedure import PCAProcedure
 from factoscope.workflow.request import Request
-from factoscope.workflow.table_checks import advise
 
 # One column of another kind, beside at least this many, more likely describes the rows than measures them.
 _OUTNUMBERED = 3
@@ -27,6 +29,8 @@ _KINDS = {"categorical", "numeric"}
 @dataclass(frozen=True)
 class Automatic(Procedure):
     """Stands for PCA, MCA or FAMD until the columns are known."""
+
+    expects_one_scale = True
 
     def choose(self, table: InputTable, request: Request) -> Choice:
         if not (candidates := Candidates.of(table, request)).numbers + candidates.categories:
@@ -45,10 +49,12 @@ class Automatic(Procedure):
             if name in taken
         }
         active = [name for name in candidates.numbers + candidates.categories if name not in demoted]
-        advice = _other_commands(table, active, request)
-        return Choice(
-            chosen(given), replace(request, supplementary=[*request.supplementary, *demoted]), reason, advice
-        )
+        advice, notes = _other_commands(table, active, request, "preprocess" in given)
+        request = replace(request, supplementary=[*request.supplementary, *demoted])
+        return Choice(chosen(given), request, reason, advice, notes)
+
+    def select(self, candidates: Candidates, request: Request) -> Selection:
+        return Selection(candidates.numbers + candidates.categories)
 
 
 def _called_for(numbers: list[Label], categories: list[Label]) -> tuple[type[Procedure], str, list[Label]]:
@@ -79,23 +85,44 @@ def _called_for(numbers: list[Label], categories: list[Label]) -> tuple[type[Pro
     return FAMDProcedure, reason, []
 
 
-def _other_commands(table: InputTable, active: list[Label], request: Request) -> list[Code]:
-    """The commands that suit the table better if its numbers are counts, or answers on a scale."""
+def _other_commands(
+    table: InputTable, active: list[Label], request: Request, transformed: bool
+) -> tuple[list[Code], list[str]]:
+    """The commands that suit counts, shares or answers on a scale better; and notes, if that is likely."""
     flags = dict(table.options) | ({"weight": request.weight} if request.weight else {})
     if request.supplementary:
         flags["exclude"] = [*flags.get("exclude", ()), *request.supplementary]
     ca, fa = (command_line(name, table.file or "FILE", flags) for name in ("ca", "fa"))
     numbers = [name for name in active if table.kinds[name] == "number"]
     if len(active) == 2 and not numbers:
-        return [Code(say("To cross the two columns in a contingency table, run:"), ca)]
-    head, advice = table.rows.head(2000), []
+        return [Code(say("To cross the two columns in a contingency table, run:"), ca)], []
+    head, advice, notes = table.rows.head(2000), [], list[str]()
     items = [name for name in numbers[:500] if holds_codes(head[name]) and head[name].abs().max() <= 10]
     if is_scale := len(items) >= 3 and len(items) * 2 > len(numbers[:500]):
         advice.append(Code(say("These columns could be Likert items. For their factors, run:"), fa))
-    if len(numbers) == len(active) >= 2:
-        values = head[numbers].to_numpy(float, na_value=np.nan)
-        whole = ((values >= 0) & (values % 1 == 0)).all()
-        # Small counts look like answers too, but a scale seldom starts at zero and is seldom so short.
-        if whole and (not is_scale or values.min() == 0 or len(head) < 20):
-            advice.append(Code(say("These numbers could be counts. For their profiles, run:"), ca))
-    return advice
+    if transformed or not len(numbers) == len(active) >= 2:
+        return advice, notes
+    values = head[numbers].to_numpy(float, na_value=np.nan)
+    # Small counts look like answers too, but a scale seldom starts at zero and is seldom so short.
+    if ((values >= 0) & (values % 1 == 0)).all() and (not is_scale or values.min() == 0 or len(head) < 20):
+        advice.append(Code(say("These numbers could be counts. For their profiles, run:"), ca))
+        if not is_scale and not table.of_kind("category") and look_like_counts(values):
+            notes.append(
+                say(
+                    "This looks like a table of counts. A PCA of counts may mostly tell large rows from "
+                    "small ones; correspondence analysis (factoscope ca, or fs.CA) compares their profiles."
+                )
+            )
+    if sum_to_a_constant(values):
+        # A zero has no logarithm.
+        transform = "hellinger" if (values == 0).any() else "clr"
+        pca = command_line("pca", table.file or "FILE", flags | {"preprocess": transform})
+        advice.append(Code(say("These rows are shares of a whole. To analyse them as such, run:"), pca))
+        notes = [
+            say(
+                "Every row has the same sum, which forces negative correlations on the columns. Shares of a "
+                "whole are better analysed as log-ratios (clr), or by hellinger if some are zero: {option}.",
+                option=option("preprocess", transform),
+            )
+        ]
+    return advice, notes

@@ -41,6 +41,7 @@ class Choice:
     request: Request
     reason: str | None = None
     advice: Sequence[Code] = ()
+    notes: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -48,24 +49,28 @@ class Procedure:
     """A method states its two names, adds a field for each option of its own, and overrides what differs.
 
     `given` holds the parameters that go to the estimator as they are. The workflow calls the methods in the
-    order in which they stand here.
+    order in which they stand here, and checks the table after `adapt`.
     """
 
     name: ClassVar[str]  # of its command
     estimator: ClassVar[str]  # a name in `factoscope`, so that it loads while the file is being read
     matrix_command: ClassVar[str] = "pca"  # the command to advise for a correlation matrix
-    refuses_missing_codes: ClassVar[bool] = True  # whether a 999 among active numbers would do harm
+    # What the checks on the table need to know.
+    takes_measures: ClassVar[bool] = True  # whether active numbers are measurements, which a 999 would harm
+    takes_counts: ClassVar[bool] = False  # or else counts, which cannot have gaps
+    takes_distances: ClassVar[bool] = False  # whether the table may be a distance matrix
+    expects_one_scale: ClassVar[bool] = False  # whether age and gender have no place among Likert items
     gathers_rows: ClassVar[bool] = False  # whether the model holds all its rows even from a streamed file
     tables_need_data: ClassVar[bool] = False  # whether some result tables are made from the table itself
 
     given: Parameters = field(default_factory=dict)
 
-    def choose(self, table: InputTable, request: Request) -> Choice:
-        return Choice(self, request)
-
     def adapt(self, table: InputTable, request: Request) -> InputTable:
         """Check the table, or read it otherwise, in ways that suit this method alone."""
         return table
+
+    def choose(self, table: InputTable, request: Request) -> Choice:
+        return Choice(self, request)
 
     def select(self, candidates: Candidates, request: Request) -> Selection:
         """The active columns. By default they are the numbers, and categories are supplementary."""

@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike
 
 from factoscope.aliases import Label
 
+MatrixOption = Literal["auto", "correlation", "covariance", "distance", "none"]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
@@ -18,7 +20,8 @@ class Request:
     weight: str | None = None  # the column that holds the weights
     row_weights: ArrayLike | None = None  # or else one weight for each row
     clusters: int | Literal["auto"] | None = None
-    n_obs: int | None = None  # the table is a correlation matrix, from this many rows
+    matrix: MatrixOption = "auto"  # what the table is, if not rows of observations
+    n_obs: int | None = None  # the table is a correlation or covariance matrix, from this many rows
     scheduler: str | None = None
 
     @property

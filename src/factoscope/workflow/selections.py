@@ -34,7 +34,9 @@ def read_cluster_count(text: str | None) -> int | Literal["auto"] | None:
 
 def read_rows(wanted: Sequence[str], labels: pd.Index, is_labelled: bool) -> np.ndarray:
     """Flags for the rows named by label, or by number from 1 where no label reads so."""
-    texts = labels.astype(str) if is_labelled else pd.Index([], dtype=str)
+    if not wanted:
+        return np.zeros(len(labels), bool)
+    texts = labels.to_flat_index().map(str) if is_labelled else pd.Index([], dtype=str)
     flags, known = np.zeros(len(labels), bool), set(texts)
     for typed in wanted:
         spans = [re.fullmatch(r"\s*(\d+)\s*(?:-\s*(\d+)\s*)?", piece) for piece in typed.split(",")]
@@ -56,21 +58,13 @@ def read_rows(wanted: Sequence[str], labels: pd.Index, is_labelled: bool) -> np.
 
 
 def read_groups(definitions: Sequence[str], columns: list[Label]) -> dict[str, list[Label]]:
-    """NAME=A,B,C, where FIRST..LAST stands for a run of columns."""
+    """NAME=A,B,C, with ranges and patterns as in any list of columns."""
     groups: dict[str, list[Label]] = {}
     for definition in definitions:
         name, equals, members = definition.partition("=")
         if not (name and equals and members) or name in groups:
             raise DataError(f"Give each group once, as NAME=A,B,C or NAME=FIRST..LAST; not {definition!r}.")
-        groups[name] = []
-        for piece in members.split(",") if ".." in members else [members]:
-            if ".." in piece and piece not in columns:
-                first, last = (
-                    columns.index(match_columns([end], columns)[0]) for end in piece.split("..", 1)
-                )
-                groups[name] += columns[min(first, last) : max(first, last) + 1]
-            else:
-                groups[name] += match_columns([piece], columns)
+        groups[name] = match_columns([members], columns)
     return groups
 
 

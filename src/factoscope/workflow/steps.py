@@ -11,14 +11,16 @@ from factoscope.messages import say
 from factoscope.report.code import fit_lines
 from factoscope.tables.sampling import sample_rows
 from factoscope.tables.sources import open_source
+from factoscope.workflow.case import Case
 from factoscope.workflow.column_roles import Candidates, Roles, assign_roles
 from factoscope.workflow.input_table import InputTable
+from factoscope.workflow.item_checks import refuse_missing_codes
 from factoscope.workflow.procedure import Design, Procedure
 from factoscope.workflow.request import Request
 from factoscope.workflow.scheduler import on_scheduler
 from factoscope.workflow.selections import read_rows
 from factoscope.workflow.study import Model, Study
-from factoscope.workflow.table_checks import TABLE_CHECKS, refuse_missing_codes
+from factoscope.workflow.table_checks import check_table
 
 
 @dataclass(frozen=True)
@@ -32,15 +34,14 @@ class Outcome:
 
 
 def run_steps(procedure: Procedure, table: InputTable, request: Request) -> Outcome:
-    for check in TABLE_CHECKS:
-        table = check(table, request, procedure)
-    choice = procedure.choose(table, request)
+    checked = check_table(Case(procedure.adapt(table, request), request, procedure))
+    table = checked.table
+    choice = procedure.choose(table, checked.request)
     procedure, request = choice.procedure, choice.request
-    table = procedure.adapt(table, request)
 
     candidates = Candidates.of(table, request)
     roles = assign_roles(candidates, procedure.select(candidates, request), request)
-    if procedure.refuses_missing_codes:
+    if procedure.takes_measures:
         refuse_missing_codes(table, roles)
 
     model = procedure.build(procedure.parameters(table, roles))
@@ -48,7 +49,7 @@ def run_steps(procedure: Procedure, table: InputTable, request: Request) -> Outc
     _fit(model, design, request.scheduler)
     roles = procedure.fitted_roles(model, design.roles)
 
-    notes = [*design.table.notes, *roles.notes]
+    notes = [*design.table.notes, *roles.notes, *choice.notes]
     clusters, sample = None, None
     if request.clusters:
         if design.table.scan is not None and not procedure.gathers_rows:
@@ -87,14 +88,19 @@ def _design(table: InputTable, roles: Roles, request: Request) -> Design:
         return design
     if request.clusters:
         raise DataError("A correlation matrix has no rows to cluster. Give the table of observations.")
-    matrix = fs.Correlation(table.rows, request.n_obs)
-    return replace(design, matrix=matrix, code=[f"df = fs.Correlation(df, {request.n_obs})"])
+    kind = request.matrix if request.matrix in ("correlation", "covariance") else "auto"
+    code = f"df = fs.Correlation(df, {request.n_obs}{'' if kind == 'auto' else f', kind={kind!r}'})"
+    return replace(design, matrix=fs.Correlation(table.rows, request.n_obs, kind=kind), code=[code])
 
 
 def _weighed(table: InputTable, roles: Roles, request: Request) -> Design:
     """A supplementary row is one that weighs nothing."""
     if request.row_weights is not None:
-        return Design(table, roles, request.row_weights, "weights")
+        if table.kept is None:
+            return Design(table, roles, request.row_weights, "weights")
+        gone = set(np.flatnonzero(~table.kept).tolist())
+        code = f"[weight for row, weight in enumerate(weights) if row not in {gone}]"
+        return Design(table, roles, table.among_kept(request.row_weights), code)
     column = None if roles.weight is None else str(roles.weight)
     if not request.supplementary_rows:
         return Design(table, roles, column, column and repr(column))
@@ -102,7 +108,9 @@ def _weighed(table: InputTable, roles: Roles, request: Request) -> Design:
         raise DataError(
             "--supplementary-rows needs the table in memory. Use --no-stream, or factoscope project."
         )
-    flags = read_rows(request.supplementary_rows, table.rows.index, table.label is not None)
+    flags = table.among_kept(read_rows(request.supplementary_rows, table.all_rows, table.label is not None))
+    if not flags.any():
+        return Design(table, roles, column, column and repr(column))
     code = f"[row not in {set(np.flatnonzero(flags).tolist())} for row in range(len(df))]"
     if column is None:
         return Design(table, roles, 1.0 - flags, code)

@@ -11,6 +11,7 @@ from factoscope.errors import DataError
 from factoscope.messages import Message, listed, say
 from factoscope.tables.files.codes import are_text_codes, missing_code
 from factoscope.tables.files.column_rules import Rule, find_rule, plain_word_rules
+from factoscope.tables.files.declarations import Declarations
 from factoscope.tables.files.identifiers import (
     FEWEST_COUNTED_ROWS,
     counts_rows,
@@ -39,6 +40,7 @@ class Request:
     kept: list[str]
     read: list[str]
     verbatim: frozenset[str]
+    named: list[str]  # in `columns`, by their own names
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ class Plan:
     rules: dict[str, Rule]
     notes: list[Message]
     missing_codes: dict[str, float]
-    weight: str | None
+    declared: Declarations
     unchanged: frozenset[str]  # the columns whose judged cells are their values already
 
     @property
@@ -62,6 +64,7 @@ def make_request(part: Part, options: Options) -> Request:
     # polars takes such a name for a pattern.
     if odd := next((name for name in names if name.startswith("^") and name.endswith("$")), None):
         raise DataError(f"A column's name cannot both start with ^ and end with $. Rename {quoted(odd)}.")
+    named = match_columns(options.columns, names, expand=False) if options.columns else []
     options = options.matched(names)
     categorical, numeric, columns = options.categorical, options.numeric, options.columns
     if both := set(categorical) & set(numeric):
@@ -83,7 +86,7 @@ def make_request(part: Part, options: Options) -> Request:
     if not needed:
         raise DataError(f"No column of {part.source} is left to read. Leave out fewer.")
     options = replace(options, label=label, categorical=categorical)
-    return Request(options, kept, [name for name in names if name in needed], frozenset(categorical))
+    return Request(options, kept, [name for name in names if name in needed], frozenset(categorical), named)
 
 
 def make_plan(part: Part, request: Request, columns: Columns) -> Plan:
@@ -122,7 +125,9 @@ def make_plan(part: Part, request: Request, columns: Columns) -> Plan:
             option=option("exclude", weight),
         )
         notes.append(note)
-    return Plan(label, rules, [*notes, *_code_notes(codes)], codes, weight, frozenset(words))
+    labels = {name: text for name, text in part.column_labels.items() if name in rules and name != label}
+    declared = Declarations(labels, weight, list(options.numeric), request.named, options.keep_totals)
+    return Plan(label, rules, [*notes, *_code_notes(codes)], codes, declared, frozenset(words))
 
 
 def _plain_words(request: Request, columns: Columns) -> dict[str, Rule]:
@@ -144,14 +149,15 @@ def _missing_codes(
 
 
 def _code_notes(codes: dict[str, float]) -> list[Message]:
+    holders = {code: [name for name in codes if codes[name] == code] for code in codes.values()}
     return [
         say(
             "{code} lies far from the other values of {names}. If it stands for a gap, use {option}.",
             code=f"{code:g}",
-            names=listed(name for name in codes if codes[name] == code),
-            option=option("missing_values", int(code)),
+            names=listed(names),
+            option=option("missing_values", f"{names[0]}={code:.0f}" if len(names) == 1 else int(code)),
         )
-        for code in dict.fromkeys(codes.values())
+        for code, names in holders.items()
     ]
 
 

@@ -34,8 +34,6 @@ class LoadedTable:
     kinds: dict[str, Kind]
     notes: list[Message]
     missing_codes: dict[str, float]  # by column, a value that looks like a code for a gap
-    column_labels: dict[str, str]  # by column, the wording of its question or its variable label
-    weight: str | None  # the column by which an SPSS file weights its rows
 
 
 def read_table(path: PathLike, **options: Unpack[ReadOptions]) -> pd.DataFrame:
@@ -120,17 +118,8 @@ def load_table(path: PathLike, **options: Unpack[ReadOptions]) -> LoadedTable:
         labels = labels.fill_null("") if labels.dtype == pl.String else labels
         index = pd.Index(labels.to_pandas()).rename(None if plan.label in part.unnamed else plan.label)
     frame = to_pandas(values, index)
-    column_labels = {name: text for name, text in part.column_labels.items() if name in plan.kinds}
-    # What `analyze` needs, to take the frame as the commands take the file.
-    attrs = {
-        "labels": column_labels,
-        "weight": plan.weight,
-        "numeric": list(request.options.numeric),
-        "keep_totals": given.keep_totals,
-    }
-    frame.attrs = {key: value for key, value in attrs.items() if value}
-    notes = dataset.notes + plan.notes
-    return LoadedTable(frame, plan.label, plan.kinds, notes, plan.missing_codes, column_labels, plan.weight)
+    frame.attrs = plan.declared.as_attrs()
+    return LoadedTable(frame, plan.label, plan.kinds, dataset.notes + plan.notes, plan.missing_codes)
 
 
 def _within_limit(blocks: Iterator[Block]) -> Iterator[Block]:

@@ -12,11 +12,13 @@ from factoscope.errors import DataError
 from factoscope.messages import listed
 
 
-def match_columns(wanted: str | Iterable[Any], available: Iterable[Any], what: str = "column") -> list[Any]:
+def match_columns(
+    wanted: str | Iterable[Any], available: Iterable[Any], what: str = "column", expand: bool = True
+) -> list[Any]:
     """Find each wanted name among the available ones, whatever its letter case; refuse a near miss.
 
     A text that is no name is tried as names joined by commas, which may themselves hold commas, then as a
-    range `first..last` or a pattern with `*`.
+    range `first..last` or a pattern with `*`. Without `expand`, those two give no names.
 
     >>> match_columns(["ENERGY", "tempo,size, cm"], ["energy", "tempo", "size, cm"])
     ['energy', 'tempo', 'size, cm']
@@ -44,8 +46,9 @@ def match_columns(wanted: str | Iterable[Any], available: Iterable[Any], what: s
             names = find(text)
             if len(names) > 1:
                 raise DataError(f"{text!r} could be {listed(map(repr, names))}. Type its exact letter case.")
-            names = names or _expanded(text, exact, what)
-            if not names and (text.strip() or not str(typed).strip()):
+            if not names and expand:
+                names = _expanded(text, exact, what)
+            if not names and expand and (text.strip() or not str(typed).strip()):
                 raise DataError(f"There is no {what} named {text.strip()!r}. {_advice(text, folded, what)}")
             found += names
             del pieces[: text.count(",") + 1]

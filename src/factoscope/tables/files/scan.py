@@ -31,15 +31,14 @@ class Scan:
     label : the column that names the rows, or None
     kinds : what each other column holds
     missing_codes : by column, a value of the first rows that looks like a code for a gap
-    column_labels : by column, the wording of its question or its variable label
-    weight : the column by which an SPSS file weights its rows, or None
+    declared : the variable `labels`, and what else the file and the options say of the columns
     head : the first rows, label included, with the dtypes of every block
     files : the paths that are read
     n_bytes : their size
     """
 
     def __init__(self, dataset: Dataset, options: Options) -> None:
-        self._dataset = dataset
+        self._dataset, self._options = dataset, options
         part = dataset.parts[0]
         request = make_request(part, options)
         self._verbatim = request.verbatim
@@ -57,8 +56,7 @@ class Scan:
         self.label: str | None = self._plan.label
         self.kinds: dict[str, Kind] = self._plan.kinds
         self.missing_codes = self._plan.missing_codes
-        self.column_labels = {name: text for name, text in part.column_labels.items() if name in self.kinds}
-        self.weight = self._plan.weight
+        self.declared = self._plan.declared
         self.files, self.n_bytes = dataset.files, dataset.n_bytes
         self.head = self._convert((start[name].head(HEAD_ROWS) for name in self._dtypes), locate)
 
@@ -73,6 +71,17 @@ class Scan:
         for block in self._dataset.blocks(names, self._verbatim):
             if block.frame.height:
                 yield self._convert(map(block.frame.get_column, names), block.locate)
+
+    def reread(self, exclude: Iterable[str] = (), categorical: Iterable[str] = ()) -> Self:
+        """The same files and row labels, with more columns left out or read as categories."""
+        given = self._options
+        options = replace(
+            given,
+            label=False if self.label is None else given.label,
+            exclude=(*given.exclude, *exclude),
+            categorical=(*given.categorical, *categorical),
+        )
+        return type(self)(self._dataset, options)
 
     def pieces(self) -> list[Self]:
         """Scans that share out the rows, by the rules of this one, for workers to read apart."""

@@ -20,7 +20,7 @@ from factoscope.workflow.study import Model
 @dataclass(frozen=True)
 class CAProcedure(Procedure):
     name, estimator = "ca", "CA"
-    refuses_missing_codes = False
+    takes_measures, takes_counts = False, True
     gathers_rows = tables_need_data = True
 
     measures: Sequence[str] = ()  # supplementary columns that are no counts

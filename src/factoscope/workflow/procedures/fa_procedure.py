@@ -22,7 +22,7 @@ _MOST_ANSWERS = 11
 class FAProcedure(Procedure):
     name, estimator = "fa", "FactorAnalysis"
     matrix_command = "fa"
-    tables_need_data = True
+    tables_need_data = expects_one_scale = True
 
     least_kmo: float | None = None  # items under it are dropped, the lowest first
 

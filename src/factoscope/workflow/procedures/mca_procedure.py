@@ -15,7 +15,7 @@ from factoscope.workflow.selections import read_levels
 @dataclass(frozen=True)
 class MCAProcedure(Procedure):
     name, estimator = "mca", "MCA"
-    refuses_missing_codes = False
+    takes_measures = False
 
     passive: Sequence[str] = ()  # as COLUMN=LEVEL
 

@@ -40,4 +40,5 @@ class MFAProcedure(Procedure):
 
     def _groups(self, table: InputTable) -> dict[str, list[Label]]:
         groups = read_groups(self.groups, list(table.kinds))
-        return {name: [each for each in groups[name] if table.kinds[each] != "empty"] for name in groups}
+        unused = {*table.of_kind("empty"), *table.set_aside}
+        return {name: [each for each in groups[name] if each not in unused] for name in groups}

@@ -5,3 +5,4 @@ from factoscope.workflow.procedure import Procedure
 
 class PCAProcedure(Procedure):
     name, estimator = "pca", "PCA"
+    expects_one_scale = True
