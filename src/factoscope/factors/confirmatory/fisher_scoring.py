@@ -16,7 +16,7 @@ MAX_ITER = 300
 _TOLERANCE = 1e-8
 _SCORING_STEPS = 8
 _QUICK = 0.03
-_RESTARTS = 4
+_RESTARTS, _RESTARTED_STEPS = 4, 80
 # Items are standardised, so a parameter this large is on its way to infinity.
 _RUNAWAY = 200.0
 
@@ -53,7 +53,7 @@ def minimise(start: Parameters, samples: Sequence[Sample], max_iter: int = MAX_I
         other = replace(
             start, values=np.where(loadings, shaken, np.where(links, start.values / 3, start.values))
         )
-        found = _descend(other, samples, max_iter)
+        found = _descend(other, samples, min(max_iter, _RESTARTED_STEPS))
         if found.converged and found.value < best.value + (-1e-4 if best.converged else 1e-4):
             best = found
     return best

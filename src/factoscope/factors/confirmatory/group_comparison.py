@@ -1,6 +1,7 @@
 """Measurement invariance, from a table and its grouping to labelled results."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from factoscope.factors.answer_sheet import AnswerSheet, named_items
 from factoscope.factors.confirmatory.diagnosis import diagnose
 from factoscope.factors.confirmatory.estimation import Estimate, Groups
 from factoscope.factors.confirmatory.identification import require_identified
-from factoscope.factors.confirmatory.invariance_steps import Breach, Ladder, Step
+from factoscope.factors.confirmatory.invariance_steps import Breach, Ladder
 from factoscope.factors.confirmatory.least_squares import OrdinalSample
 from factoscope.factors.confirmatory.parameters import Parameters
 from factoscope.factors.confirmatory.path_model import Role
@@ -120,33 +121,24 @@ def _groups(sheets: list[AnswerSheet], labels: pd.Index, table: Surveyed, method
 
 
 def _climb(ladder: Ladder, labels: pd.Index) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame, list[str]]:
-    rows: dict[Step, dict[str, float]] = {}
-    before, notes, breaches = None, list[str](), []
-    found: tuple[Breach, ...] = ()
-    means = _means(None, labels)
-    for step in ladder.steps:
-        estimate = ladder.fit(step, before)
-        row, last = estimate.statistics(), list(rows.values())[-1:]
-        notes += [
-            say("In the {step} model: {fault}", step=step_name(step), fault=each)
-            for each in diagnose(estimate)
-        ]
-        if before is not None and before.is_sound and estimate.is_sound:
-            test = ladder.difference(step, estimate, before)
-            # A configural model without degrees of freedom fits perfectly.
-            cfi, rmsea = (last[0]["cfi"], last[0]["rmsea"]) if before.df else (1.0, 0.0)
-            row |= zip(
-                _CHANGES,
-                (test.chi2, test.df, test.pvalue, row["cfi"] - cfi, row["rmsea"] - rmsea),
-                strict=True,
-            )
-            found, partial = ladder.search(step, estimate, found)
-            breaches += [_breach_row(each, partial, labels) for each in found if each.step == step]
-            if step == "scalar" and partial.is_sound and all(each.released for each in found):
-                means = _means(partial, labels)
-        rows[step], before = row, estimate
-        if not estimate.is_sound and step == "configural":
-            break
+    estimates = ladder.climb()
+    rows = {step: estimate.statistics() for step, estimate in estimates.items()}
+    notes: list[str] = [
+        say("In the {step} model: {fault}", step=step_name(step), fault=fault)
+        for step, estimate in estimates.items()
+        for fault in diagnose(estimate)
+    ]
+    for since, step in pairwise(step for step, estimate in estimates.items() if estimate.is_sound):
+        test, row = ladder.difference(estimates, since, step), rows[step]
+        # A configural model without degrees of freedom fits perfectly.
+        cfi, rmsea = (rows[since]["cfi"], rows[since]["rmsea"]) if estimates[since].df else (1.0, 0.0)
+        changes = test.chi2, test.df, test.pvalue, row["cfi"] - cfi, row["rmsea"] - rmsea
+        row |= zip(_CHANGES, changes, strict=True)
+    breaches, means = [], _means(None, labels)
+    for step, found, partial in ladder.searches(estimates):
+        breaches += [_breach_row(each, partial, labels) for each in found if each.step == step]
+        if step == "scalar" and partial.is_sound and all(each.released for each in found):
+            means = _means(partial, labels)
     table = pd.DataFrame.from_dict(rows, orient="index").reindex(
         index=ladder.steps, columns=_INDICES + _CHANGES
     )

@@ -4,6 +4,7 @@ Ordinal items follow Wu and Estabrook (2016): equal thresholds first give the gr
 scale. Two answers cannot do that, so with a binary item, loadings and thresholds are tested in one step.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -70,8 +71,18 @@ class Ladder:
             self.single.across(before.parameters.values, shared, freed), self.max_iter
         )
 
-    def difference(self, step: Step, estimate: Estimate, before: Estimate) -> Test:
-        """The test of a step against the one before: Satorra and Bentler's (2001), or Satorra's (2000)."""
+    def climb(self) -> dict[Step, Estimate]:
+        """Each step's model. Nothing can be compared with a configural one that failed."""
+        before = self.fit("configural")
+        estimates: dict[Step, Estimate] = {"configural": before}
+        for step in self.steps[1:] if before.is_sound else ():
+            estimates[step] = self.fit(step, before)
+            before = estimates[step] if estimates[step].is_sound else before
+        return estimates
+
+    def difference(self, estimates: dict[Step, Estimate], since: Step, step: Step) -> Test:
+        """The test of a step against an earlier one: Satorra and Bentler's (2001), or Satorra's (2000)."""
+        before, estimate = estimates[since], estimates[step]
         gap, df = max(estimate.test.misfit - before.test.misfit, 0.0), estimate.df - before.df
         if self.groups.method == "ML" or not df:
             return Test(gap, df)
@@ -79,10 +90,26 @@ class Ladder:
             scaling = float(np.trace(before.inflation) - np.trace(estimate.inflation)) / df
             if scaling > 0:
                 return Test(gap, df, scaling)
-        weights = Constraints.of(estimate, self._added(step)).weights(df)
+        weights = Constraints.of(estimate, self._shared(step) & ~self._shared(since)).weights(df)
         return shifted_test(gap, df, float(weights.sum()), float(weights @ weights))
 
-    def search(
+    def searches(
+        self, estimates: dict[Step, Estimate]
+    ) -> Iterator[tuple[Step, tuple[Breach, ...], Estimate]]:
+        """For each step, the breaches so far and the model that allows for them."""
+        found: tuple[Breach, ...] = ()
+        for step, model in self._searched.items():
+            if model in estimates and estimates[model].is_sound:
+                found, partial = self._search(step, estimates[model], found)
+                yield step, found, partial
+
+    @cached_property
+    def _searched(self) -> dict[Step, Step]:
+        """The model in which each step's items are tested. A binary item's free variance would absorb its
+        bias, so such items are tested once, with equal variances, as item response theory does."""
+        return {step: step for step in STEPS[1:]} if "metric" in self.steps else {"scalar": "strict"}
+
+    def _search(
         self, step: Step, estimate: Estimate, found: tuple[Breach, ...]
     ) -> tuple[tuple[Breach, ...], Estimate]:
         """Release the worst variable and fit again, until none stands out. Gives the last model too.
@@ -92,14 +119,14 @@ class Ladder:
         entries, specification = self.single.entries, self.single.specification
         members = np.insert(specification.keys != 0, len(specification.items), False, axis=0)
         if any(breach.released for breach in found):
-            estimate = self.fit(step, estimate, found)
+            estimate = self.fit(self._searched[step], estimate, found)
         examined = self._added(step)
         while estimate.is_sound and (examined := examined & ~self._released(found)).any():
             tests = Constraints.of(estimate, examined).by_variable()
             if not tests:
                 break
             worst = min(tests, key=lambda at: (round(np.log(tests[at].pvalue + 1e-300), 6), -tests[at].chi2))
-            pvalue = tests[worst].pvalue * len(tests) * (len(self.steps) - 1)
+            pvalue = tests[worst].pvalue * len(tests) * len(self._searched)
             if not pvalue < FALSE_ALARMS:
                 break
             kept = np.delete(members, [breach.variable for breach in found if breach.released], axis=0).sum(
@@ -110,7 +137,7 @@ class Ladder:
             if exhausted.any():
                 examined &= ~members[:, exhausted].any(axis=1)[entries.row]
             else:
-                estimate = self.fit(step, estimate, found)
+                estimate = self.fit(self._searched[step], estimate, found)
         return found, estimate
 
     @cached_property

@@ -124,7 +124,7 @@ class WeightedSquares:
         links, cuts = np.zeros((width, width)), pulls[n_pairs:]
         links[sample.pairs] = pulls[:n_pairs]
         links += links.T
-        own = self.residuals[-width:] * 2 * np.sqrt(sample.size) * sample.anchored
+        own: Floats = self.residuals[-width:] * 2 * np.sqrt(sample.size) * sample.anchored
         own -= sum(np.bincount(side, pulls[:n_pairs] * self.correlations, width) for side in sample.pairs)
         links[np.diag_indices(width)] = own - np.bincount(sample.owners, cuts * self.cuts, width)
         total = (self._centred.T @ links @ self._centred)[entries.first, entries.second] * entries.scale

@@ -8,7 +8,7 @@ from scipy.linalg import block_diag, cho_factor, cho_solve
 
 from factoscope.core.types import Flags, Floats, Integers
 from factoscope.factors.confirmatory.estimation import Estimate
-from factoscope.factors.confirmatory.fit_indices import Test, shifted_test
+from factoscope.factors.confirmatory.fit_indices import Test
 
 _ABSORBED = 1e-7
 
@@ -61,8 +61,6 @@ class Constraints:
             root = vectors[:, values > _ABSORBED] / np.sqrt(values[values > _ABSORBED])
             if df := root.shape[1]:
                 spread = root.T @ self.variability[np.ix_(own, own)] @ root
-                fall = float(((self.slopes[own] @ root) ** 2).sum())
-                tests[variable] = shifted_test(
-                    fall, df, float(np.trace(spread)), float(np.vdot(spread, spread))
-                )
+                slopes = self.slopes[own] @ root
+                tests[variable] = Test(float(slopes @ np.linalg.pinv(spread, hermitian=True) @ slopes), df)
         return tests
