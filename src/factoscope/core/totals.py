@@ -114,7 +114,7 @@ def _totals_below(values: Floats, units: Floats, named: Flags) -> list[int]:
         sums = running[-1] - filled if starts is None else running[:-1] - running[starts]
         lengths = np.full(n_rows, n_rows - 1) if starts is None else np.arange(n_rows) - starts
         errors, sizes = np.abs(filled - sums), np.abs(filled)
-        slack = np.minimum(units * np.sqrt(lengths.clip(0) + 1)[:, None], 0.02 * sizes) + 1e-9 * sizes
+        slack = np.minimum(units * np.sqrt(lengths.clip(0) + 1)[:, None], 0.1 * sizes) + 1e-9 * sizes
         agrees = (errors <= slack) & (sizes > 0)
         # Rates and years beside the amounts do not add up.
         stated = ((sizes > 0) | (sums != 0)) & ~np.isnan(values)

@@ -248,7 +248,9 @@ class _Reader:
 
 
 def _blank_to_null(frame: pl.DataFrame) -> pl.DataFrame:
-    text = pl.col(pl.String)
-    return (
-        frame.with_columns(text.str.strip_chars().replace("", None)) if pl.String in frame.dtypes else frame
-    )
+    texts = [cells for cells in frame.get_columns() if cells.dtype == pl.String]
+    # Many short columns are looked at in one call, since they seldom need the call for each.
+    is_wide = frame.height < 10 * len(texts)
+    if not texts or (is_wide and not pl.concat(texts, rechunk=True).str.contains(r"^\s|\s$|^$").any()):
+        return frame
+    return frame.with_columns(pl.col(pl.String).str.strip_chars().replace("", None))

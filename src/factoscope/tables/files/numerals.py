@@ -1,6 +1,7 @@
 """Numbers as people write them: either decimal mark, thousands, signs, percentages and currencies."""
 
 from dataclasses import dataclass
+from itertools import compress
 from typing import Self
 from unicodedata import normalize
 
@@ -158,12 +159,12 @@ def are_fractions(distinct: pl.Series) -> bool:
 
 def lenient_numbers(frame: pl.DataFrame, marks: Marks) -> np.ndarray:
     """The numbers of a block, each column by the mark that most of its cells need, and NaN for all else."""
-    is_text = np.array([dtype == pl.String for dtype in frame.dtypes])
+    is_text = np.array([dtype == pl.String for dtype in frame.dtypes], bool)
     values = np.empty(frame.shape)
     if not is_text.all():
         values[:, ~is_text] = frame.select(pl.exclude(pl.String)).to_numpy()
     if is_text.any():
-        distinct, which = factorize(pl.concat(frame.select(pl.col(pl.String)).get_columns()))
+        distinct, which = factorize(pl.concat(compress(frame.get_columns(), is_text)))
         readings, shape = read_numbers(tidy(distinct)), (int(is_text.sum()), frame.height)
         point, comma = (read.to_numpy()[which].reshape(shape).T for read in (readings.point, readings.comma))
         lead = np.isnan(point).sum(axis=0) - np.isnan(comma).sum(axis=0)

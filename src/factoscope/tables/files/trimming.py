@@ -125,8 +125,10 @@ class Trimmer:
     def _are_totals(self, block: Block, rows: range, whole: bool) -> bool:
         frame, row = block.frame, rows[0]
         word = _summary_word(frame, row)
-        nearby = self._numbers(frame[max(0, row - _NEIGHBOURS) : row] if row else frame[1:_NEIGHBOURS])
         suspects = self._numbers(frame[row : rows.stop])
+        if not word and np.isnan(suspects[0]).all():
+            return False
+        nearby = self._numbers(frame[max(0, row - _NEIGHBOURS) : row] if row else frame[1:_NEIGHBOURS])
         size, beside = np.abs(suspects[0]), np.nan_to_num(np.abs(nearby)).max(axis=0)
         compared = ~np.isnan(size) & (beside > 0)
         larger = (size > beside)[compared]

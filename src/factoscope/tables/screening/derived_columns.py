@@ -143,7 +143,9 @@ class _Table:
 
     def _complete(self, column: int, parts: Integers) -> tuple[Floats, Floats]:
         cells = self.values[:, [column, *parts]]
-        cells = np.unique(cells[~np.isnan(cells).any(axis=1) & cells.any(axis=1)], axis=0)
+        cells = cells[~np.isnan(cells).any(axis=1) & cells.any(axis=1)]
+        # A row that is repeated is no more evidence.
+        cells = cells[np.unique(cells @ np.log(np.arange(cells.shape[1]) + np.pi), return_index=True)[1]]
         return cells[:, 0], cells[:, 1:]
 
     def _match(

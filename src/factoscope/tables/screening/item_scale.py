@@ -13,6 +13,7 @@ from factoscope.core.types import Flags, Floats
 _FEWEST_ITEMS = 5
 _FEWEST_ROWS = 30
 _MOST_STEPS = 11
+_FOLDS = 10
 _BACKGROUND = re.compile(
     r"(?i)(.*[\W_])?(sexe?|gender|genre|geschlecht|sexo|age|âge|alter|edad|usia|umur|educ\w*|income|race"
     r"|ethnic\w*|marital|religion|region|country)([\W_]?(group|cat|band|level|status)\w*)?"
@@ -88,7 +89,8 @@ class Scale:
     def false_end(self, answers: Floats) -> float | None:
         """An end of the scale that stands for no answer: those who give it are ordinary on other items."""
         low, high = float(np.nanmin(answers)), float(np.nanmax(answers))
-        if high - low < 3:
+        # In a ranking, no item can be where another is.
+        if high - low < 3 or len(np.unique(answers.sum(axis=1), equal_nan=False)) == 1:
             return None
         for end, step in ((low, 1), (high, -1)):
             # An end that few items reach belongs to a longer scale, and a very common one is a floor.
@@ -120,11 +122,16 @@ def _is_no_answer(answers: Floats, lowest: float) -> bool:
     counts = np.maximum(given.sum(axis=0), 1)
     scores = np.where(given, others - np.nansum(others, axis=0) / counts, 0)
     scores /= np.sqrt((scores**2).sum(axis=0) / counts).clip(1e-9)
-    correlations = scores.T @ scores / np.maximum(given.T.astype(float) @ given, 1)
-    weights = correlations * np.abs(correlations) * (1 - np.eye(len(counts)))
-    reach = given @ np.abs(weights)
-    # For each answer, where the same person stands on the items that go with that one.
-    standing = scores @ weights / np.where(reach > 0, reach, 1)
+    # For each answer, where the same person stands on the items that go with that one. Other people's
+    # answers tell which those are, or chance correlations would flatter the answers that they came from.
+    standing, reach, present = np.zeros(scores.shape), np.zeros(scores.shape), given.astype(float)
+    products, pairs = scores.T @ scores, present.T @ present
+    for fold in (slice(start, None, _FOLDS) for start in range(_FOLDS)):
+        own, seen = scores[fold], present[fold]
+        correlations = (products - own.T @ own) / np.maximum(pairs - seen.T @ seen, 1)
+        weights = correlations * np.abs(correlations) * (1 - np.eye(len(counts)))
+        reach[fold] = seen @ np.abs(weights)
+        standing[fold] = own @ weights / np.where(reach[fold] > 0, reach[fold], 1)
     at_end, beside = ((answers == value) & (reach > 0) for value in (lowest, lowest + 1))
     if min(at_end.any(axis=1).sum(), beside.any(axis=1).sum()) < 10:
         return False
