@@ -3,17 +3,19 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+from factoscope.registry import BUILT_IN
+
+__version__ = "0.2.0"
 
 # Names load on first use, so that `factoscope --help` does not wait for NumPy and no one waits for SymPy.
 _SUBPACKAGES = ("exact", "plot")
 _NAMES = {
     "errors": ("DataError", "DataWarning"),
-    "methods": ("CA", "FAMD", "MCA", "MFA", "PCA", "BetweenPCA", "Imputer", "WithinPCA"),
+    "registry": ("register",),
+    "model": ("Analysis", "Finding"),
     "tables.files": ("read_table", "scan_table"),
     "factors": (
         "Correlation",
-        "FactorAnalysis",
         "bartlett_sphericity",
         "bartlett_variances",
         "correlate",
@@ -29,13 +31,15 @@ _NAMES = {
         "screen",
     ),
     "interpret": ("bootstrap", "choose_dimensions", "describe_axes", "describe_groups", "outliers"),
-    "clusters": ("HCPC",),
+    "interpret.orientation": ("flip", "name_axes"),
+    "narrative": ("findings",),
     "report.page": ("write_report",),
     "export": ("write_coordinates", "write_tables"),
     "storage": ("load", "save"),
-    "study": ("analyze",),
+    "study": ("Study", "analyze"),
 }
 _HOME = {name: module for module, names in _NAMES.items() for name in names}
+_METHODS = {method.name: method for method in BUILT_IN}
 
 if TYPE_CHECKING:
     from factoscope import exact, plot
@@ -60,13 +64,17 @@ if TYPE_CHECKING:
         screen,
     )
     from factoscope.interpret import bootstrap, choose_dimensions, describe_axes, describe_groups, outliers
+    from factoscope.interpret.orientation import flip, name_axes
     from factoscope.methods import CA, FAMD, MCA, MFA, PCA, BetweenPCA, Imputer, WithinPCA
+    from factoscope.model import Analysis, Finding
+    from factoscope.narrative import findings
+    from factoscope.registry import register
     from factoscope.report.page import write_report
     from factoscope.storage import load, save
-    from factoscope.study import analyze
+    from factoscope.study import Study, analyze
     from factoscope.tables.files import read_table, scan_table
 else:
-    __all__ = [*_HOME, *_SUBPACKAGES]
+    __all__ = [*_METHODS, *_HOME, *_SUBPACKAGES]
 
     def __dir__() -> list[str]:
         return [*__all__, "__version__"]
@@ -74,7 +82,13 @@ else:
     def __getattr__(name: str) -> Any:
         if name in _SUBPACKAGES:
             return import_module(f"{__name__}.{name}")
-        if name not in _HOME:
+        if name in _METHODS:
+            value = _METHODS[name].load()
+        elif name in _HOME:
+            value = getattr(import_module(f"{__name__}.{_HOME[name]}"), name)
+        else:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        globals()[name] = value = getattr(import_module(f"{__name__}.{_HOME[name]}"), name)
+        if name in _METHODS or name == "Analysis":
+            value = import_module(f"{__name__}.scikit_learn").estimator(value)
+        globals()[name] = value
         return value

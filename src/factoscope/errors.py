@@ -3,7 +3,7 @@
 import sys
 import warnings
 from collections.abc import Iterable
-from numbers import Integral
+from numbers import Integral, Real
 from types import FrameType
 
 from factoscope.messages import printable
@@ -55,3 +55,8 @@ def require_count(option: str, value: object, least: int = 1, most: int | None =
     if count is None or count < least or (most is not None and count > most):
         span = f"from {least}" if most is None else f"from {least} to {most:,}"
         raise DataError(f"{option} must be a whole number {span}, not {value!r}.")
+
+
+def require_share(option: str, value: object, allows_one: bool = False) -> None:
+    if not (isinstance(value, Real) and (0 < float(value) < 1 or (allows_one and value == 1))):
+        raise DataError(f"{option} must be a number between 0 and 1, not {value!r}.")

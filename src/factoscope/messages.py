@@ -5,6 +5,7 @@ import tomllib
 from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
+from numbers import Real
 from typing import Any, Self
 
 LANGUAGES = ("en", "fr")
@@ -29,7 +30,7 @@ class Message(str):
 
 
 class _DecimalComma:
-    def __init__(self, value: float) -> None:
+    def __init__(self, value: Real) -> None:
         self.value = value
 
     def __format__(self, spec: str) -> str:
@@ -37,7 +38,7 @@ class _DecimalComma:
         return text.replace(",", "\u202f").replace(".", ",").replace("%", "\u202f%")
 
 
-def say(template: str, /, **fields: Any) -> Message:
+def say(template: str, /, **fields: object) -> Message:
     """Fill a `str.format` template. The template is a literal: it is the key in the catalogues."""
     return Message(template, fields)
 
@@ -53,7 +54,7 @@ def translate(text: str, language: str) -> str:
 def _translate_field(value: Any, language: str) -> Any:
     if isinstance(value, str):
         return translate(value, language)
-    return _DecimalComma(value) if isinstance(value, int | float) or hasattr(value, "dtype") else value
+    return _DecimalComma(value) if isinstance(value, Real) else value
 
 
 @cache

@@ -67,7 +67,15 @@ class Code:
     text: str
 
 
-Part = str | Listing | Definitions | Code
+@dataclass(frozen=True)
+class Bullets:
+    """Sentences, as a list."""
+
+    caption: str
+    items: tuple[str, ...]
+
+
+Part = str | Listing | Definitions | Code | Bullets
 
 
 def label_text(label: object, language: str = "en") -> str:
@@ -100,6 +108,9 @@ class Summary(str):
         return str(self)
 
     def _repr_html_(self) -> str:
+        return self.as_html()
+
+    def as_html(self) -> str:
         body = "".join(_as_html(part, self.language) for part in self.parts)
         # These classes keep a notebook's MathJax from reading `$` in users' labels.
         title = escape(label_text(self.heading, self.language))
@@ -134,6 +145,9 @@ def _as_text(part: Part, language: str) -> str:
     caption = label_text(part.caption, language)
     if isinstance(part, Code):
         return "\n".join([caption, "", *map(printable, part.text.splitlines())])
+    if isinstance(part, Bullets):
+        bullet = textwrap.TextWrapper(_LINE_WIDTH, "  • ", "    ", break_on_hyphens=False)
+        return "\n".join([caption, *(bullet.fill(label_text(item, language)) for item in part.items)])
     if isinstance(part, Definitions):
         entries = [(label_text(term, language), label_text(text, language)) for term, text in part.entries]
         width = max(len(term) for term, _ in entries) + 4
@@ -165,6 +179,9 @@ def _as_html(part: Part, language: str) -> str:
     caption = escape(label_text(part.caption, language))
     if isinstance(part, Code):
         return f"<p>{caption}</p><pre>{escape(part.text)}</pre>"
+    if isinstance(part, Bullets):
+        items = "".join(f"<li>{escape(label_text(item, language))}</li>" for item in part.items)
+        return f"<p><b>{caption}</b></p><ul>{items}</ul>"
     if isinstance(part, Definitions):
         entries = ([escape(label_text(text, language)) for text in entry] for entry in part.entries)
         items = "".join(f"<dt>{term}</dt><dd>{text}</dd>" for term, text in entries)

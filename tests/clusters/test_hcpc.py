@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from factoscope.plot.observations import Observations
 from numpy.testing import assert_allclose, assert_array_equal
 from pandas.testing import assert_frame_equal
 from scipy.cluster import hierarchy
@@ -11,7 +12,6 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.utils.estimator_checks import estimator_checks_generator
 
 import factoscope as fs
-from factoscope.plot.observations import Observations
 
 
 @pytest.fixture

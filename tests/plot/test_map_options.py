@@ -80,7 +80,7 @@ def test_areas_follow_masses_on_one_scale_which_the_key_gives(examples):
     np.testing.assert_allclose(
         rows / legend.legend_handles[-2].get_markersize() ** 2, model.rows_.masses / 0.2
     )
-    # matplotlib measures a triangle by its reach, which is 1.35 times the radius of the circle that it equals.
+    # matplotlib measures a triangle by its reach, 1.35 times the radius of the circle that it equals.
     np.testing.assert_allclose(
         columns / model.columns_.masses / 1.35**2, rows[0] / model.rows_.masses.iloc[0]
     )

@@ -35,11 +35,11 @@ def test_spotify_findings_in_both_languages(report, spotify):
     told = between(page, "dl")
     for claim in (
         "263 rows and 8 active columns",
-        "3 axes are worth reading",
+        "3 axes are larger than chance would give",
         "Dim 1 (35.1%) opposes energy (r = 0.88)",
         "to acousticness (r = -0.78)",
         "“Billie Eilish” stands out: lower loudness",
-        "No notable link with these axes: track_popularity",
+        "No notable link with any kept axis: track_popularity",
         "Set aside (dates): released",
         "A title was passed over.",
     ):
@@ -63,8 +63,7 @@ def test_noise_is_called_noise(report, noise):
 def test_a_planted_outlier_and_real_clusters_are_named(report, noise, penguins):
     noise.loc[17, ["a", "b"]] = 40
     told = between(report(fs.PCA(supplementary="team").fit(noise), noise), "dl")
-    assert "would reach: “17”" in told
-    assert "Row 17 builds" in told
+    assert "Row “17” builds" in told and "mostly due to a (40, against a mean of" in told
     model = fs.HCPC(fs.PCA(supplementary=["species", "island", "sex"])).fit(penguins)
     assert "Cluster 3 (n = 123): “species: Gentoo” (100%, against 36% overall)" in between(
         report(model, penguins), "dl"
@@ -119,7 +118,7 @@ def test_weights_reach_the_description_of_groups(report, penguins):
     table = penguins.dropna().drop(columns=["island", "sex"])
     weights = np.arange(len(table)) % 3
     repeated = table.iloc[np.repeat(np.arange(len(table)), weights)]
-    model = fs.PCA(supplementary="species")
+    model = fs.PCA(supplementary="species", weight_kind="counts")
     pages = report(model.fit(table, sample_weight=weights), table), report(model.fit(repeated), repeated)
     first, second = (re.search("What sets the groups.*?</table>", page, re.DOTALL)[0] for page in pages)
     assert re.sub(r"<[^>]+>", "", first) == re.sub(r"<[^>]+>", "", second)
@@ -132,7 +131,7 @@ def test_the_page_does_not_grow_with_the_rows(report):
     page = report(fs.PCA().fit(values), values)
     assert len(page.encode()) < 2_500_000
     assert '"123456"' in page
-    assert "all 200,000 points" in page
+    assert "counts 200,000 points" in page
 
 
 def test_a_failure_leaves_the_old_page(tmp_path, maternal):
@@ -157,11 +156,11 @@ def test_the_methods_say_how_the_axes_were_counted(report, noise, hair_eyes):
     assert "Tracy–Widom" in report(fs.CA().fit(hair_eyes), hair_eyes)
 
 
-@pytest.mark.parametrize("model", [fs.PCA(), fs.FactorAnalysis(1)])
+@pytest.mark.parametrize("model", [fs.PCA(weight_kind="counts"), fs.FactorAnalysis(1, weight_kind="counts")])
 def test_weights_are_told_even_by_a_loaded_model(report, maternal, model, tmp_path):
     fs.save(model.fit(maternal, sample_weight=np.arange(40) % 2 + 1), tmp_path / "model")
     page = report(fs.load(tmp_path / "model"), maternal)
-    assert "covers 40 rows" in page and "they count as 60" in page and "sample_weight=weights" in page
+    assert "covers 40 rows" in page and "stand for 60 observations" in page and "sample_weight=weights" in page
 
 
 @pytest.mark.parametrize("axis", [None, 0, 1])

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 import factoscope as fs
-from factoscope.storage.archive import VERSION
+from factoscope.storage.migrations import VERSION
 
 HERE = Path(__file__).parent
 

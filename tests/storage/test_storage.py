@@ -10,7 +10,7 @@ from sklearn.exceptions import NotFittedError
 from storage.released import HERE, models, place
 
 import factoscope as fs
-from factoscope.storage.archive import VERSION
+from factoscope.storage.migrations import VERSION
 
 MODELS = models()
 
@@ -101,14 +101,14 @@ def test_a_newer_version_is_refused(saved):
         lambda members: {"model.json": members["model.json"]},
         lambda members: members | {"model.json": "[]"},
         lambda members: (
-            members | {"model.json": members["model.json"].replace(b'"triplet", {', b'"os.system", {')}
+            members | {"model.json": members["model.json"].replace(b'["PCA", {', b'["os.system", {')}
         ),
         lambda members: members | {"padding": bytes(10**7)},
     ],
 )
 def test_a_file_that_was_tampered_with_is_refused(saved, change):
     rewrite(saved, change)
-    with pytest.raises(fs.DataError, match=r"damaged|unpacks"):
+    with pytest.raises(fs.DataError, match=r"damaged|unpacks|not known"):
         fs.load(saved)
 
 

@@ -70,7 +70,7 @@ def _run(
     from factoscope.workflow.destinations import Destinations
     from factoscope.workflow.file_analysis import analyze_file
     from factoscope.workflow.request import Request
-    from factoscope.workflow.selections import read_cluster_count
+    from factoscope.workflow.selections import read_axes, read_cluster_count
 
     request = Request(
         supplementary=[*(choices.supplementary if isinstance(choices, Choices) else ()), *supplementary],
@@ -80,6 +80,8 @@ def _run(
         matrix=choices.matrix,
         n_obs=n_obs,
         scheduler=size.scheduler,
+        flip=read_axes(choices.flip),
+        axis_names=[name.strip() for names in choices.axis_names for name in names.split(",")],
     )
     destinations = Destinations(
         report=outputs.report,

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import App, Group, Parameter
 
-from factoscope.aliases import Language
+from factoscope.choices import Language
 from factoscope.cli.app import app, tell_notes
 from factoscope.cli.reading import Reading
 from factoscope.errors import DataError, DataWarning

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from cyclopts import Group, Parameter
 
-from factoscope.aliases import Language, Missing, MissingCategories
+from factoscope.choices import Language, Missing, MissingCategories
 
 Names = Annotated[list[str], Parameter(show_default=False)]
 Switch = Annotated[bool, Parameter(show_default=False)]
@@ -40,6 +40,10 @@ class RowChoices:
     """What kind of matrix the file is, or none if a square table holds rows of observations."""
     clusters: str | None = None
     """Cluster the rows on the axes: 'auto', or a number of clusters."""
+    flip: Names = field(default_factory=list)
+    """Axes or factors to reverse, numbered from 1, as in 1,3."""
+    axis_names: Names = field(default_factory=list)
+    """Names for the first axes or factors, as in size,shape."""
 
 
 @Parameter(name="*", group=ANALYSIS)

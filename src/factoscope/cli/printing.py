@@ -8,7 +8,7 @@ from factoscope.cli.app import tell, tell_notes
 from factoscope.messages import say, translate
 from factoscope.workflow.destinations import Destinations
 from factoscope.workflow.json_record import study_record, to_json
-from factoscope.workflow.study import Study
+from factoscope.workflow.study_summary import Study
 
 if TYPE_CHECKING:
     from factoscope.workflow.projection import Projection

@@ -1,26 +1,25 @@
 """The fitted state of a clustering, and the labelled tables that derive from it."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from factoscope.clusters import kmeans
 from factoscope.clusters.verdict import Structure
-from factoscope.core.row_count import WeightKind
+from factoscope.core.row_count import RowCount, WeightKind
 from factoscope.core.types import Floats, Integers
 from factoscope.messages import say
-from factoscope.model.axis_count import analyses_counts
-from factoscope.model.estimator import Estimator
+from factoscope.model.estimator import SeenColumns
+from factoscope.model.interface import Model
+from factoscope.model.ordination import Ordination
 
 _EXAMPLES = 5
 
 
-class ClusterResults(Estimator):
+class ClusterResults(Model):
     """What a fitted `HCPC` gives. Each table is built when asked for, and is the caller's own."""
 
     @property
-    def analysis_(self) -> Any:
+    def analysis_(self) -> Ordination:
         """The fitted analysis."""
         return self._fitted.analysis
 
@@ -111,7 +110,7 @@ class ClusterResults(Estimator):
         """How the weights were taken: as `counts` or as `sampling` weights. None if there were none."""
         counted = self._fitted.rows
         if counted is None:
-            return self.analysis_.weight_kind_ if analyses_counts(self.analysis_) else None
+            return self.analysis_.weight_kind_ if self.analysis_.row_kind == "profiles" else None
         return counted.kind
 
     @property
@@ -141,9 +140,15 @@ class ClusterResults(Estimator):
         """Each cluster's five rows farthest from any other centre: `cluster`, `row` and `distance`."""
         return self._examples(typical=False)
 
-    @property
-    def _seen(self) -> Any:
-        return self.analysis_._seen
+    def ordination(self) -> Ordination:
+        return self.analysis_
+
+    def seen_columns(self) -> SeenColumns:
+        return self.analysis_.seen_columns()
+
+    def row_count(self) -> RowCount | None:
+        """That of the rows that were clustered, if they had weights."""
+        return self._fitted.rows
 
     @property
     def _description(self) -> pd.DataFrame:

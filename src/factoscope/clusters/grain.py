@@ -1,15 +1,13 @@
 """How far one answer moves a row. Discrete columns leave gaps of that width in any cloud."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
+from factoscope.aliases import TableLike
 from factoscope.core.numbers import ALL, Numbers, dense
 from factoscope.core.types import Floats, Integers
-from factoscope.interpret.checks import is_factor_model
-from factoscope.model.axis_count import analyses_counts
+from factoscope.model.ordination import Ordination
 from factoscope.tables.frames import Kind
 from factoscope.tables.sources import open_source
 
@@ -28,30 +26,20 @@ class Grain:
     is_fine: bool = False  # measurements so precise that two equal rows must be copies of one another
 
     @classmethod
-    def of(cls, analysis: Any, data: Any) -> "Grain":
-        if analyses_counts(analysis):
-            none = np.empty((0, analysis.n_components_))
+    def of(cls, analysis: Ordination, data: TableLike) -> "Grain":
+        if (lines := analysis.linear_map()) is None:
+            none = np.empty((0, len(analysis.kept_axes())))
             return cls(none, none, np.empty(0), np.empty(0, int))
-        head = open_source(data).head
-        if is_factor_model(analysis):
-            weights = analysis.score_weights_
-            lines = np.arange(len(weights))
-            positions = head.names.get_indexer(weights.index)
-            steps = np.zeros(len(lines))
-            if (positions >= 0).all() and (head.kinds[positions] <= Kind.FLAG).all():
-                values = _first_rows(head.numbers(positions))
-                steps = _steps(values) / pd.DataFrame(values).std(ddof=0).fillna(0).clip(1e-300).to_numpy()
-            return cls(analysis.loadings_.to_numpy(), weights.to_numpy(), steps, lines, _is_fine(steps))
-        layout, found = analysis._fitted.layout, analysis._fitted.decomposition
-        by_name = layout.named and head.named
-        positions = head.names.get_indexer(layout.columns[layout.numeric]) if by_name else layout.numeric
-        steps = np.full(len(layout.active), np.inf)
-        if len(positions):
-            steps[: len(positions)] = _steps(_first_rows(head.numbers(positions)))
-        is_fine = _is_fine(steps / np.sqrt(analysis._fitted.moments.variance[layout.active]).clip(1e-150))
-        return cls(
-            found.axes, found.factors, steps / found.triplet.scale, layout.owners[layout.active], is_fine
-        )
+        head, seen = open_source(data).head, analysis.seen_columns()
+        by_name = seen.named and head.named
+        positions = head.names.get_indexer(seen.columns[lines.numeric]) if by_name else lines.numeric
+        steps = np.full(len(lines.scale), np.inf)
+        # Answers in words count 1, 2, 3, …
+        steps[: len(positions)] = 1
+        if len(numbers := np.flatnonzero(head.kinds[positions] != Kind.CATEGORY)):
+            steps[numbers] = _steps(_first_rows(head.numbers(positions[numbers])))
+        is_fine = _is_fine(steps / lines.deviation.clip(1e-150))
+        return cls(lines.loadings, lines.factors, steps / lines.scale, lines.variables, is_fine)
 
     def along(self, move: Floats, direction: Floats) -> float:
         """The share of `move`, read along `direction`, that single steps make: 1 if one step makes it all."""

@@ -1,21 +1,21 @@
 """Hierarchical clustering on principal components."""
 
-from dataclasses import dataclass
-from typing import Any, Self, get_args
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, Self, get_args
 
 import numpy as np
 import pandas as pd
-from sklearn.base import ClusterMixin, clone
-from sklearn.utils.validation import check_is_fitted
 
+from factoscope.aliases import Label, Plain, TableLike, Weights
+from factoscope.choices import Language
 from factoscope.clusters import kmeans
-from factoscope.clusters.cluster_account import summarise_clusters
+from factoscope.clusters.cluster_account import cluster_findings, cluster_section
 from factoscope.clusters.cluster_description import (
-    Located,
-    coordinates_of,
-    describe_clusters,
+    describe_observations,
+    describe_profiles,
     fitted_weights,
-    locate,
+    sample_of,
 )
 from factoscope.clusters.cluster_results import ClusterResults, cluster_names
 from factoscope.clusters.grain import Grain
@@ -25,9 +25,14 @@ from factoscope.clusters.verdict import Verdict, judge
 from factoscope.core.row_count import RowCount, WeightKindOption
 from factoscope.core.types import Floats, Integers
 from factoscope.errors import DataError, require_choice, require_count, warn
-from factoscope.interpret.checks import is_factor_model, require_model
 from factoscope.messages import say
 from factoscope.methods.pca import PCA
+from factoscope.model.account import Account, Finding, Section
+from factoscope.model.clouds import Cloud
+from factoscope.model.estimator import ColumnType, Inputs
+from factoscope.model.ordination import Located, Ordination
+from factoscope.model.state import Record, Stored
+from factoscope.model.stored_forms import ROW_COUNT
 from factoscope.summary import Summary
 
 _GAINS_SAVED = 30  # the later ones are distances between single rows
@@ -37,7 +42,7 @@ _GAINS_SAVED = 30  # the later ones are distances between single rows
 class Clusters:
     """What a model file holds."""
 
-    analysis: Any
+    analysis: Ordination
     centers: Floats
     counts: Integers
     shares: Floats
@@ -71,7 +76,7 @@ class Members:
     grain: Grain
 
 
-class HCPC(ClusterMixin, ClusterResults):
+class HCPC(ClusterResults):
     """Ward's clustering of the rows on the components of an analysis, consolidated by k-means.
 
     `labels_` and `predict` count clusters from 0, as scikit-learn does. Tables name them `Cluster 1`,
@@ -95,11 +100,18 @@ class HCPC(ClusterMixin, ClusterResults):
     """
 
     title = say("Hierarchical clustering on principal components")
+    purpose = "clusterer"
+    state_form = Record(
+        Clusters,
+        "analysis centers counts shares within gains description notes pieces owners",
+        verdict=Record(Verdict, "is_real p_value remark has_trend limits"),
+        rows=ROW_COUNT,
+    )
 
     def __init__(
         self,
-        analysis: Any = None,
-        n_clusters: int | str | None = None,
+        analysis: Ordination | None = None,
+        n_clusters: int | Literal["auto"] | None = None,
         consolidate: bool = True,
         *,
         min_clusters: int = 2,
@@ -115,34 +127,32 @@ class HCPC(ClusterMixin, ClusterResults):
         self.random_state = random_state
         self.weight_kind = weight_kind
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+    def fit(self, X: TableLike, y: object = None, sample_weight: Weights = None) -> Self:
         """Fit a copy of the analysis on `X`, and cluster the rows on its components."""
-        recipe, analysis = self._recipe(), PCA() if self.analysis is None else self.analysis
-        require_model(analysis, "HCPC")
-        weights = {} if sample_weight is None else {"sample_weight": sample_weight}
-        analysis = clone(analysis)
-        if self.weight_kind != "auto":
-            analysis.set_params(weight_kind=self.weight_kind)
-        return self._cluster(analysis.fit(X, **weights), X, sample_weight, recipe, just_fitted=True)
+        recipe = self._recipe()
+        chosen = {} if self.weight_kind == "auto" else {"weight_kind": self.weight_kind}
+        analysis = _require_ordination(self._analysis()).unfitted(**chosen).fit(X, y, sample_weight)
+        return self._cluster(analysis, X, sample_weight, recipe, just_fitted=True)
 
     @classmethod
-    def from_fitted(cls, analysis: Any, data: Any, sample_weight: Any = None, **options: Any) -> Self:
+    def from_fitted(
+        cls, analysis: Ordination, data: TableLike, sample_weight: Weights = None, **options: Stored
+    ) -> Self:
         """Cluster `data` on an analysis that is already fitted. `options` are those of `HCPC`.
 
         The rows that were fitted keep their weights, unless `sample_weight` gives others.
         """
-        require_model(analysis, "HCPC")
-        check_is_fitted(analysis)
-        model = cls(clone(analysis), **options)
+        _require_ordination(analysis).require_fitted()
+        model = cls(analysis.unfitted(), **options)
         return model._cluster(analysis, data, sample_weight, model._recipe(), just_fitted=False)
 
-    def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> Integers:
+    def fit_predict(self, X: TableLike, y: object = None, sample_weight: Weights = None) -> Integers:
         """`fit`, then `labels_`."""
         return self.fit(X, sample_weight=sample_weight).labels_
 
-    def predict(self, X: Any) -> Integers:
+    def predict(self, X: TableLike) -> Integers:
         """The cluster whose centre is nearest to each raw row; -1 for a row that gets no position."""
-        return self._fitted.assign(coordinates_of(self.analysis_, X))
+        return self._fitted.assign(self.analysis_.coordinates(X))
 
     def stability(self, n_draws: int = 50, *, random_state: int | None = 0) -> pd.Series:
         """How well each cluster comes back when resampled rows are clustered again: a mean Jaccard index.
@@ -152,7 +162,7 @@ class HCPC(ClusterMixin, ClusterResults):
         require_count("n_draws", n_draws, 1)
         members, state = self._require_rows(), self._fitted
         indices = mean_jaccard(
-            members.rows.sample(),
+            sample_of(members.rows),
             members.labels[members.rows.weights > 0],
             len(state.centers if state.pieces is None else state.pieces),
             self.consolidate,
@@ -162,17 +172,96 @@ class HCPC(ClusterMixin, ClusterResults):
         )
         return pd.Series(indices, self.cluster_names_, name="stability")
 
-    def summary(self, language: str = "en") -> Summary:
-        """The clusters, whether they are real, and what sets each apart."""
-        return summarise_clusters(self, language)
+    def labels_of(self, rows: Cloud) -> Integers:
+        """The cluster of each of a cloud's points: their own, if they are the rows that were clustered."""
+        places = rows.points.coordinates
+        if (members := self._rows) is not None:
+            held = members.labels >= 0
+            clustered = members.rows.coordinates[held]
+            if clustered.shape == places.shape and np.allclose(clustered[:, 0], places[:, 0], atol=1e-6):
+                return members.labels[held]
+        return self._fitted.assign(places)
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags = (PCA() if self.analysis is None else self.analysis).__sklearn_tags__().input_tags
-        return tags
+    def clustering(self) -> Self:
+        return self
+
+    def inputs(self) -> Inputs:
+        return self._analysis().inputs()
+
+    def needed_columns(self) -> Mapping[Label, ColumnType] | None:
+        return self.analysis_.needed_columns()
+
+    def transformed_blocks(self, X: TableLike) -> Iterator[pd.DataFrame]:
+        """The analysis's own, after each row's cluster, which is numbered from 1 as in its name."""
+        for frame in self.analysis_.frames(X):
+            (block,), labels = self.analysis_.transformed_blocks(frame), self.predict(frame)
+            block.insert(0, "cluster", pd.arrays.IntegerArray(labels + 1, labels < 0), allow_duplicates=True)
+            yield block
+
+    def reoriented(self, signs: Floats, names: Sequence[str]) -> Self:
+        state, members = self._fitted, self._rows
+        state = replace(
+            state,
+            analysis=state.analysis.reoriented(signs, names),
+            centers=state.centers * signs,
+            pieces=None if state.pieces is None else state.pieces * signs,
+        )
+        if members is not None:
+            rows, grain = members.rows, members.grain
+            members = replace(
+                members,
+                rows=replace(rows, coordinates=rows.coordinates * signs),
+                grain=replace(grain, loadings=grain.loadings * signs, factors=grain.factors * signs),
+            )
+        return self._holding(state, members)
+
+    def summary(self, language: Language = "en") -> Summary:
+        """The clusters, whether they are real, and what sets each apart."""
+        notes = [*self.analysis_.notes_, *self.notes_]
+        return Account(self.title, (), self.sections(None), notes=notes).summary(language)
+
+    def sections(self, data: TableLike | None) -> list[Section]:
+        return [cluster_section(self)]
+
+    def own_findings(self, data: TableLike | None) -> Iterator[Finding]:
+        return cluster_findings(self)
+
+    def method_sentences(self) -> Iterator[str]:
+        state = self._fitted
+        yield say(
+            "The rows were clustered by Ward's method on the first {axes} axes, and the tree was cut into "
+            "{count} clusters.",
+            axes=state.centers.shape[1],
+            count=self.n_clusters_,
+        )
+        if self.consolidate:
+            yield say("The partition was consolidated by k-means.")
+        if state.pieces is not None:
+            yield say(
+                "The tree was first cut into {count} pieces, and those that touch were joined.",
+                count=len(state.pieces),
+            )
+        if state.verdict.has_trend is not None:
+            yield say(
+                "Neighbouring clusters were called separate where the rows along the line between their "
+                "centres fell to half the density of the lower peak, and were tighter on each side than in a "
+                "flat cloud (p ≤ 0.002)."
+            )
+
+    def key_figures(self) -> dict[str, Plain]:
+        figures = {
+            "n_clusters": self.n_clusters_,
+            "sizes": self.sizes_["rows"].tolist(),
+            "has_structure": self.has_structure_,
+            "structure": self.structure_,
+        }
+        return {"clusters": figures}
+
+    def _analysis(self) -> Ordination:
+        return self.like(PCA)() if self.analysis is None else self.analysis
 
     def _recipe(self) -> Recipe:
-        count: Any = None if self.n_clusters in (None, "auto") else self.n_clusters
+        count = None if self.n_clusters == "auto" else self.n_clusters
         if count is not None:
             require_count("n_clusters, unless it is None or 'auto',", count, 1)
         require_choice("consolidate", self.consolidate, (True, False))
@@ -181,26 +270,26 @@ class HCPC(ClusterMixin, ClusterResults):
         require_count("max_clusters", self.max_clusters, self.min_clusters)
         return Recipe(count, self.consolidate, self.min_clusters, self.max_clusters)
 
-    def _kind(self, analysis: Any, has_own_weights: bool) -> WeightKindOption:
+    def _kind(self, analysis: Ordination, has_own_weights: bool) -> WeightKindOption:
         """As asked; or else as the analysis took these same weights, or would take them."""
         if self.weight_kind != "auto":
             return self.weight_kind
-        taken = analysis.weight_kind_ if has_own_weights and not is_factor_model(analysis) else None
-        return taken or analysis.get_params().get("weight_kind", "auto")
+        taken = analysis.weight_kind_ if has_own_weights else None
+        return taken or analysis.weight_kind
 
     def _cluster(
-        self, analysis: Any, data: Any, sample_weight: Any, recipe: Recipe, just_fitted: bool
+        self, analysis: Ordination, data: TableLike, sample_weight: Weights, recipe: Recipe, just_fitted: bool
     ) -> Self:
         if not len(analysis.get_feature_names_out()):
             raise DataError("The analysis has no axes, so the rows cannot be clustered.")
         kind = self._kind(analysis, has_own_weights=just_fitted or sample_weight is None)
         if sample_weight is None and not just_fitted:
             sample_weight = fitted_weights(analysis, data)
-        rows = locate(analysis, data, sample_weight, kind, just_fitted)
+        rows = analysis.locate(data, sample_weight, kind, just_fitted)
         held = rows.weights > 0
         if held.sum() < 2:
             raise DataError("Clustering needs at least 2 rows that have a position and a weight.")
-        sample, grain = rows.sample(), Grain.of(analysis, data)
+        sample, grain = sample_of(rows), Grain.of(analysis, data)
         found = partition(sample, recipe, grain, np.random.default_rng(self.random_state))
         count, labels, leaves = len(found.centers), np.full(len(held), -1), np.full(len(held), -1)
         labels[held], leaves[held] = found.labels, found.leaves
@@ -209,7 +298,11 @@ class HCPC(ClusterMixin, ClusterResults):
         squares = kmeans.squared_distances(sample.points, found.centers, found.labels)
         others = found.owners[kmeans.nearest(rows.coordinates[~held], found.pieces)]
         labels[~held] = np.where(np.isnan(rows.coordinates[~held, 0]), -1, others)
-        description = describe_clusters(analysis, data, sample_weight, kind, labels, names)
+        description = (
+            describe_profiles(rows, labels, names)
+            if rows.profiles
+            else describe_observations(analysis, data, sample_weight, kind, labels, names)
+        )
         self._fitted = Clusters(
             analysis,
             found.centers,
@@ -224,9 +317,15 @@ class HCPC(ClusterMixin, ClusterResults):
             found.pieces if is_joined else None,
             found.owners if is_joined else None,
         )
-        self._rows = Members(rows, labels, found.tree, leaves, gains, grain)
+        self._rows = Members(replace(rows, profiles=None), labels, found.tree, leaves, gains, grain)
         warn(self._fitted.notes)
         return self
+
+
+def _require_ordination(analysis: object) -> Ordination:
+    if not isinstance(analysis, Ordination):
+        raise DataError(f"HCPC takes a model with axes, such as PCA(), not a {type(analysis).__name__}.")
+    return analysis
 
 
 def _size_notes(found: Partition) -> list[str]:

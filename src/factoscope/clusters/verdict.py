@@ -1,14 +1,13 @@
 """Whether clusters are separate groups, slices of a continuum or slices of noise, and the words for it."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
 from factoscope.clusters.partition import Partition
-from factoscope.interpret.dimension_choice import choose_dimensions
 from factoscope.messages import listed, say
-from factoscope.model.axis_count import analyses_counts
+from factoscope.model.ordination import Ordination
 
 Structure = Literal["separate", "continuum", "none"]
 
@@ -48,7 +47,7 @@ class Verdict:
         return [found, *self.limits]
 
 
-def judge(analysis: Any, found: Partition) -> Verdict:
+def judge(analysis: Ordination, found: Partition) -> Verdict:
     count, apart = len(found.centers), found.separation
     if count == 1:
         return Verdict(False, np.nan)
@@ -57,9 +56,9 @@ def judge(analysis: Any, found: Partition) -> Verdict:
         count=len(found.pieces),
     )
     limits = (bound,) if found.is_at_bound else ()
-    is_parted, has_trend = apart.n_groups > 1, choose_dimensions(analysis).recommended > 0
+    is_parted, has_trend = apart.n_groups > 1, analysis.chance().recommendation.count > 0
     # Small counts put profiles in lumps even when they are drawn at random.
-    if is_parted and (has_trend or not analyses_counts(analysis)):
+    if is_parted and (has_trend or analysis.row_kind != "profiles"):
         return Verdict(True, apart.p_value, None, has_trend, (*_exceptions(found), *limits))
     if has_trend:
         remark = say(

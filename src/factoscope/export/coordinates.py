@@ -3,18 +3,19 @@
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from factoscope.aliases import TableLike
 from factoscope.errors import DataError
 from factoscope.export.cells import to_polars, write_csv
+from factoscope.model.estimator import Estimator
+from factoscope.model.interface import HoldsModel, require_estimator
 from factoscope.output import PathLike, refuse_overwriting, replacing
-from factoscope.tables.sources import is_scan, open_source
+from factoscope.tables.sources import scanned_files
 
 
-def write_coordinates(model: Any, data: Any, path: PathLike) -> int:
+def write_coordinates(model: Estimator | HoldsModel, data: TableLike, path: PathLike) -> int:
     """Write each row's label and `transform`, with its cluster for an HCPC, and return the number of rows.
 
     `path` ends in .parquet or .csv. A streamed table is never held whole.
@@ -26,8 +27,8 @@ def write_coordinates(model: Any, data: Any, path: PathLike) -> int:
     ...     fs.write_coordinates(fs.PCA(2).fit(scan), scan, f"{folder}/scores.parquet")
     40
     """
-    refuse_overwriting(path, data.files if is_scan(data) else ())
-    return write_blocks(coordinate_blocks(model, data), path)
+    refuse_overwriting(path, scanned_files(data))
+    return write_blocks(require_estimator(model, "write_coordinates").transformed_blocks(data), path)
 
 
 def write_blocks(blocks: Iterator[pd.DataFrame], path: PathLike) -> int:
@@ -47,17 +48,3 @@ def write_blocks(blocks: Iterator[pd.DataFrame], path: PathLike) -> int:
                 writer = stack.enter_context(ParquetWriter(stream, table.schema, use_dictionary=False))
             writer.write_table(table)
     return n_rows
-
-
-def coordinate_blocks(model: Any, data: Any) -> Iterator[pd.DataFrame]:
-    analysis = getattr(model, "analysis_", model)
-    for frame in analysis._frames(data) if hasattr(analysis, "_frames") else open_source(data).frames():
-        values, names = analysis.transform(frame), analysis.get_feature_names_out()
-        if isinstance(values, pd.DataFrame):
-            block = values.set_axis(frame.labels)
-        else:
-            block = pd.DataFrame(np.asarray(values), frame.labels, names, copy=False)
-        if analysis is not model:
-            labels = model.predict(frame)
-            block.insert(0, "cluster", pd.arrays.IntegerArray(labels + 1, labels < 0))
-        yield block

@@ -15,7 +15,7 @@ from docx.oxml.ns import nsdecls, qn
 from docx.shared import Cm, Inches, Pt, RGBColor
 from docx.text.paragraph import Paragraph
 
-from factoscope.aliases import Language
+from factoscope.choices import Language
 from factoscope.messages import printable
 from factoscope.output import PathLike, replacing
 

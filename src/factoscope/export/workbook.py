@@ -10,10 +10,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from factoscope.aliases import TableLike
 from factoscope.errors import DataError
 from factoscope.export.cells import flat_table, write_csv
 from factoscope.export.result_tables import result_tables
+from factoscope.model.interface import HoldsModel, Model, require_model
 from factoscope.output import OutputFolder, PathLike, is_workbook, replacing
+from factoscope.tables.correlation import Correlation
 
 if TYPE_CHECKING:
     from xlsxwriter import Workbook
@@ -21,7 +24,9 @@ if TYPE_CHECKING:
 _SHEET_ROWS, _SHEET_COLUMNS = 1_048_575, 16_384
 
 
-def write_tables(model: Any, path: PathLike, data: Any = None) -> list[Path]:
+def write_tables(
+    model: Model | HoldsModel, path: PathLike, data: TableLike | Correlation | None = None
+) -> list[Path]:
     """Write the results to a workbook if `path` ends in .xlsx, or else as CSV files in that folder.
 
     `data` adds what needs the table itself: the cells of a CA, the scale scores of a factor analysis, and
@@ -37,7 +42,7 @@ def write_tables(model: Any, path: PathLike, data: Any = None) -> list[Path]:
     >>> [file.name for file in files[:3]]
     ['eigenvalues.csv', 'rows.csv', 'columns.csv']
     """
-    return write_all(result_tables(getattr(model, "model", model), data), path)
+    return write_all(result_tables(require_model(model, "write_tables"), data), path)
 
 
 def write_all(

@@ -1,7 +1,8 @@
 """A factor analysis in words and tables, from adequacy to scales."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from functools import partial
+from operator import attrgetter
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,11 @@ import pandas as pd
 from factoscope.factors.adjusted_chi_square import MOST_TESTED_ITEMS
 from factoscope.factors.factor_results import FactorResults
 from factoscope.messages import listed, say
-from factoscope.summary import Listing, Summary, note_lines, weight_lines
+from factoscope.model.account import Chart, Entry, Passage, ResultTable, Section
+from factoscope.model.listings import MOST_LINES, figure_table, heading, rule_listing, worded
+from factoscope.model.standard_sections import scree_chart
+from factoscope.model.wording import p_value
+from factoscope.summary import Listing
 
 Parts = Iterator[str | Listing]
 
@@ -36,62 +41,90 @@ _GRADES = (
     (0.5, say("poor adequacy")),
     (0.0, say("too low for factoring")),
 )
-_RULES = {
-    "kaiser": say("Kaiser: above the mean eigenvalue"),
-    "jolliffe": say("Jolliffe: above 0.7 times the mean"),
-    "elbow": say("Cattell's elbow"),
-    "broken_stick": say("Broken stick"),
-    "parallel": say("Parallel analysis"),
-    "parallel_reduced": say("Parallel analysis of the reduced matrix"),
-    "map": say("Velicer's MAP"),
-}
-HEADINGS = {
-    "observed": say("observed"),
-    "threshold": say("chance (95%)"),
-    "reduced": say("reduced matrix"),
-    "reduced_threshold": say("its chance (95%)"),
-    "communality": say("communality"),
-    "uniqueness": say("uniqueness"),
-    "complexity": say("complexity"),
-    "sum_of_squares": say("sum of squares"),
-    "percent": say("% of variance"),
-    "cumulative": say("cumulative %"),
-    "n_items": say("items"),
-    "alpha": "α",
-    "omega": "ω",
-    "factor": say("factor"),
-    "item_rest_correlation": say("r with the rest"),
-    "alpha_if_dropped": say("α if dropped"),
-}
 
 
-def summarise(
-    model: FactorResults, method: str, rotation: str, correlation: str, language: str, cutoff: float
-) -> Summary:
-    setting = say(
-        "{n_items:,} items, {n_obs:,.0f} rows. Correlations: {correlation}. Extraction: {method}. "
-        "Rotation: {rotation}.",
+def setting(model: FactorResults, rotation: str, correlation: str) -> str:
+    return say(
+        "The analysis covers {rows:,} rows and {n_items:,} items. Correlations: {correlation}. "
+        "Extraction: {method}. Rotation: {rotation}.",
         n_items=len(model.loadings_),
-        n_obs=model.n_obs_,
+        rows=model.n_rows_,
         correlation=_CORRELATIONS[correlation] if model._fitted.scorer else say("as given"),
-        method=_METHODS[method],
+        method=_METHODS[model._fitted.method],
         rotation=say("no rotation") if rotation.lower() == "none" or model.n_factors_ == 1 else rotation,
     )
-    parts = [
-        setting,
-        *weight_lines(model.weight_kind_, model.n_obs_),
-        *adequacy_parts(model),
-        *count_parts(model),
-        rule_listing(model._fitted.retention.by_rule, say("factors kept")),
-        *loading_parts(model, cutoff),
-        *fit_parts(model),
-        *scale_parts(model),
-        *note_lines(model.notes_),
+
+
+def factor_sections(model: FactorResults, cutoff: float = 0.0) -> Iterator[Section]:
+    """Loadings under `cutoff` are hidden."""
+    adequacy: list[Entry] = [
+        Passage(lambda: adequacy_parts(model), "summary"),
+        Chart("correlations", say("Items that go together are side by side.")),
+        Passage(
+            lambda: [Listing(say("KMO by item"), model.kmo_.per_variable.to_frame("KMO"), 2, MOST_LINES)],
+            "report",
+        ),
     ]
-    return Summary(say("Factor analysis"), parts, language)
+    yield Section("adequacy", adequacy)
+    dimensions: list[Entry] = [
+        Passage(lambda: [count_sentence(model)], "summary"),
+        scree_chart(),
+        Passage(lambda: [_against_chance(model)]),
+        Passage(lambda: [rule_listing(model.chance().by_rule, say("factors kept"))], "summary"),
+    ]
+    yield Section("dimensions", dimensions)
+    loadings: list[Entry] = [
+        Chart("loadings", say("Items are grouped by their main factor.")),
+        Chart(
+            "factor_diagram", say("Loadings of 0.3 or more, and correlations between factors of 0.2 or more.")
+        ),
+        Passage(lambda: loading_parts(model, cutoff)),
+        *(ResultTable(name, partial(build, model)) for name, build in _FILES.items()),
+    ]
+    yield Section("loadings", loadings, say("Loadings"))
+    yield Section("fit", [Passage(lambda: fit_parts(model))], say("Fit"))
+    yield Section("scales", [Passage(lambda: scale_parts(model))], say("Scales"))
+    yield Section("rows", [Chart("rows", say("Rows that lie together are alike."))], say("Factor scores"))
 
 
-def adequacy_parts(model: FactorResults) -> Parts:
+def _item_table(model: FactorResults) -> pd.DataFrame:
+    measures = [model.communalities_, model.uniquenesses_, model.complexity_, model.kmo_.per_variable]
+    return pd.concat([model.loadings_, *measures], axis=1)
+
+
+def _scale_table(model: FactorResults) -> pd.DataFrame:
+    scales = model.scales_
+    return scales.assign(
+        **{name: [", ".join(map(str, own)) for own in scales[name]] for name in ("items", "reversed")}
+    )
+
+
+def _statistics(model: FactorResults) -> pd.DataFrame:
+    sphericity = {f"sphericity_{name}": value for name, value in vars(model.sphericity_).items()}
+    return figure_table({"kmo": model.kmo_.overall} | sphericity | model.statistics_)
+
+
+_FILES: dict[str, Callable[[FactorResults], pd.DataFrame]] = {
+    "loadings": _item_table,
+    **{
+        name: attrgetter(f"{name}_")
+        for name in (
+            "eigenvalues",
+            "variance",
+            "structure",
+            "factor_correlations",
+            "residuals",
+            "score_weights",
+        )
+    },
+    "scales": _scale_table,
+    "scale_items": attrgetter("scale_items_"),
+    "correlations": attrgetter("correlation_"),
+    "statistics": _statistics,
+}
+
+
+def adequacy_parts(model: FactorResults) -> Iterator[str]:
     adequacy, test = model.kmo_, model.sphericity_
     yield say(
         "KMO is {kmo:.2f}: {grade}. Bartlett's sphericity test gives χ² = {statistic:,.2f}, df = {df:,}, "
@@ -100,7 +133,7 @@ def adequacy_parts(model: FactorResults) -> Parts:
         grade=next(grade for least, grade in _GRADES if adequacy.overall >= least),
         statistic=test.statistic,
         df=test.df,
-        pvalue=_pvalue(test.pvalue),
+        pvalue=p_value(test.pvalue),
         verdict=say("the items are correlated") if test.pvalue < 0.05 else say("the items may be unrelated"),
         determinant=adequacy.determinant,
     )
@@ -108,53 +141,29 @@ def adequacy_parts(model: FactorResults) -> Parts:
         yield say("Items with a KMO under 0.5, which pruning may drop: {names}.", names=listed(weak))
 
 
-def count_parts(model: FactorResults) -> Parts:
-    suggested = model._fitted.recommended
-    yield say(
+def count_sentence(model: FactorResults) -> str:
+    verdict = model.chance().recommendation
+    return say(
         "Factors kept: {kept}. Recommended: {suggested}. {reason}",
         kept=model.n_factors_,
-        suggested=suggested,
-        reason=count_reason(model),
-    )
-    shown = model.parallel_analysis_.drop(columns="mean").head(max(suggested, model.n_factors_) + 2)
-    yield Listing(say("Eigenvalues against chance"), _worded(shown, rows=True))
-
-
-def count_reason(model: FactorResults) -> str:
-    found, suggested = model._fitted.retention.count, model._fitted.recommended
-    if not found:
-        return say("No factor stands out from chance in parallel analysis.")
-    if suggested > found:
-        return say(
-            "Parallel analysis finds {count} groups of items, and the general factor is one more.",
-            count=found,
-        )
-    if suggested < found:
-        return say(
-            "Parallel analysis suggests {count} factors, but the items can identify only {most}.",
-            count=found,
-            most=suggested,
-        )
-    return say(
-        "Parallel analysis finds that many larger than chance, in the full or the reduced matrix, and each "
-        "measured by two items or more."
+        suggested=verdict.count,
+        reason=verdict.reason,
     )
 
 
-def rule_listing(by_rule: dict[str, int], heading: str) -> Listing:
-    """What each rule keeps, under its full name."""
-    titles = [_RULES.get(rule) or say("{share} of the inertia", share=rule) for rule in by_rule]
-    table = pd.DataFrame(list(by_rule.values()), pd.Index(titles, object), pd.Index([heading], object))
-    return Listing(say("Rules"), table)
+def _against_chance(model: FactorResults) -> Listing:
+    count = max(model.chance().recommendation.count, model.n_factors_) + 2
+    shown = model.parallel_analysis_.drop(columns="mean").head(count)
+    return Listing(say("Eigenvalues against chance"), worded(shown, rows=True))
 
 
 def loading_parts(model: FactorResults, cutoff: float) -> Parts:
     extras = [model.communalities_, model.uniquenesses_, model.complexity_]
-    table = _worded(model.sorted_loadings(cutoff).join(pd.concat(extras, axis=1)))
+    table = worded(model.sorted_loadings(cutoff).join(pd.concat(extras, axis=1)))
     yield Listing(say("Pattern loadings") if model.oblique_ else say("Loadings"), table, 2, _MOST_ITEMS_SHOWN)
-    yield Listing(say("Variance explained"), _worded(model.variance_, rows=True), 2)
+    yield Listing(say("Variance explained"), worded(model.variance_, rows=True), 2)
     if model.oblique_:
-        yield Listing(say("Factor correlations"), _worded(model.factor_correlations_, rows=True), 2)
+        yield Listing(say("Factor correlations"), worded(model.factor_correlations_, rows=True), 2)
 
 
 def fit_parts(model: FactorResults) -> Parts:
@@ -179,37 +188,22 @@ def fit_parts(model: FactorResults) -> Parts:
             statistic=say("Mean-and-variance adjusted χ²")
             if model._fitted.is_adjusted
             else say("Likelihood χ²"),
-            **{**fit, "pvalue": _pvalue(fit["pvalue"])},
+            **{**fit, "pvalue": p_value(fit["pvalue"])},
         )
 
 
 def scale_parts(model: FactorResults) -> Parts:
     scales, items = model.scales()
     yield Listing(
-        say("Reliability of the scales"), _worded(scales[["n_items", "alpha", "omega"]], rows=True), 2
+        say("Reliability of the scales"), worded(scales[["n_items", "alpha", "omega"]], rows=True), 2
     )
     if len(items):
         table = items[["factor", "item_rest_correlation", "alpha_if_dropped"]]
-        table = table.assign(factor=pd.Series([_word(name) for name in items["factor"]], items.index, object))
-        yield Listing(say("Items of the scales"), _worded(table), 2, _MOST_ITEMS_SHOWN)
+        table = table.assign(
+            factor=pd.Series([heading(name) for name in items["factor"]], items.index, object)
+        )
+        yield Listing(say("Items of the scales"), worded(table), 2, _MOST_ITEMS_SHOWN)
     if items["reversed"].any():
         yield say("Reversed items: {names}.", names=listed(items.index[items["reversed"]].unique(), 40))
     if len(unplaced := model.loadings_.index.difference(items.index, sort=False)):
         yield say("In no scale, having no loading of 0.3 or more: {names}.", names=listed(unplaced))
-
-
-def _pvalue(value: float) -> str:
-    return say("p < 0.001") if value < 0.001 else say("p = {value:.3f}", value=value)
-
-
-def _word(label: str) -> str:
-    return HEADINGS.get(label) or say("Factor {number}", number=label.removeprefix("Factor "))
-
-
-def _worded(table: pd.DataFrame, rows: bool = False) -> pd.DataFrame:
-    """With headings that translate. Only an index of objects keeps them as messages."""
-
-    def words(labels: Any) -> pd.Index:
-        return pd.Index([_word(label) for label in labels], dtype=object)
-
-    return table.set_axis(words(table.columns), axis=1).set_axis(words(table.index) if rows else table.index)

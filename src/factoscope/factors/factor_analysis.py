@@ -1,14 +1,15 @@
 """The factor analysis estimator."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
 from numbers import Integral, Real
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import TransformerMixin
 
+from factoscope.aliases import Plain, RotationOption, Rows, Seed, TableLike, Weights
+from factoscope.choices import CorrelationKind, Extraction, Language, MissingPairs, RotationName, Scoring
 from factoscope.core.row_count import WeightKindOption
 from factoscope.core.threads import single_threaded_blas
 from factoscope.core.types import Floats
@@ -16,10 +17,18 @@ from factoscope.errors import DataError, require_choice, require_count, warn
 from factoscope.factors.adjusted_chi_square import adjusted_chi_squares
 from factoscope.factors.answers import read_answers
 from factoscope.factors.bifactor import with_every_group
-from factoscope.factors.correlations import ItemCorrelation, Recipe, factorable, factorable_answers
+from factoscope.factors.correlations import (
+    ItemCorrelation,
+    Recipe,
+    correlate_answers,
+    factorable,
+    factorable_answers,
+)
 from factoscope.factors.extraction import EXTRACTIONS, MAX_ITER, TOLERANCE
-from factoscope.factors.factor_account import summarise
-from factoscope.factors.factor_results import FactorResults, Fitted
+from factoscope.factors.factor_account import factor_sections, setting
+from factoscope.factors.factor_findings import factor_findings
+from factoscope.factors.factor_resampling import factor_refits
+from factoscope.factors.factor_results import FactorResults, FittedFactors
 from factoscope.factors.items import Items
 from factoscope.factors.matrices import with_diagonal
 from factoscope.factors.pair_counts import typical_count
@@ -30,6 +39,11 @@ from factoscope.factors.rotation import has_general_factor, rotated, rotation_na
 from factoscope.factors.scale_keys import SALIENT_LOADING, facing_scales
 from factoscope.factors.scores import WEIGHTS, Scorer
 from factoscope.factors.solution import choose_count, extract
+from factoscope.messages import say
+from factoscope.model.account import Account, Finding, ResultTable, Section
+from factoscope.model.clouds import Cloud
+from factoscope.model.resampling import Refits, require_rows
+from factoscope.model.state import State
 from factoscope.summary import Summary
 from factoscope.tables.correlation import Correlation
 from factoscope.tables.frames import open_frame
@@ -44,7 +58,7 @@ _SYNONYMS = {
 }
 
 
-class FactorAnalysis(TransformerMixin, FactorResults):
+class FactorAnalysis(FactorResults):
     """Exploratory factor analysis of a table or a `Correlation`. `transform` gives the factor scores.
 
     Parameters
@@ -69,20 +83,22 @@ class FactorAnalysis(TransformerMixin, FactorResults):
     2       0.6
     """
 
+    title = say("Factor analysis")
+
     def __init__(
         self,
         n_factors: int | None = None,
-        method: str = "minres",
-        rotation: str | None = "oblimin",
-        correlation: str = "pearson",
-        scores: str = "regression",
+        method: Extraction = "minres",
+        rotation: RotationName | None = "oblimin",
+        correlation: CorrelationKind = "pearson",
+        scores: Scoring = "regression",
         *,
         normalize: bool | None = None,
-        rotation_options: Mapping[str, Any] | None = None,
-        missing: str = "pairwise",
+        rotation_options: Mapping[str, RotationOption] | None = None,
+        missing: MissingPairs = "pairwise",
         max_iter: int = MAX_ITER,
         tol: float = TOLERANCE,
-        random_state: Any = 0,
+        random_state: Seed = 0,
         weight_kind: WeightKindOption = "auto",
     ) -> None:
         self.n_factors = n_factors
@@ -98,7 +114,7 @@ class FactorAnalysis(TransformerMixin, FactorResults):
         self.random_state = random_state
         self.weight_kind = weight_kind
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+    def fit(self, X: TableLike | Correlation, y: object = None, sample_weight: Weights = None) -> Self:
         """Fit a table, in memory or streamed, or a `Correlation`. `sample_weight` may name a column."""
         self._check_options()
         rows = None
@@ -113,27 +129,36 @@ class FactorAnalysis(TransformerMixin, FactorResults):
             if source.in_memory and fitted.scorer:
                 scores = fitted.scorer.score(source.head, fitted.items)
                 rows = pd.DataFrame(scores, source.head.labels, fitted.unrotated.columns, copy=False)
+        self._forget()
         self._fitted, self._rows = fitted, rows
         warn(fitted.notes)
         return self
 
-    def transform(self, X: Any) -> Floats:
+    def transform(self, X: TableLike) -> Rows:
         """Score rows, whose columns are matched by name. A row is scored from the items that it has."""
+        return self.coordinates(X)
+
+    def project(self, rows: TableLike) -> Cloud:
+        """The scores of new rows, as a cloud. A row that has no item is left out."""
+        first, *others = (frame.labels for frame in self.frames(rows))
+        return self._score_cloud(self.coordinates(rows), first.append(others), supplementary=True)
+
+    def coordinates(self, rows: TableLike) -> Floats:
         items, scorer = self._fitted.items, self._fitted.scorer
-        if scorer is None or isinstance(X, Correlation):
+        if scorer is None or isinstance(rows, Correlation):
             raise DataError(
                 "Scores need rows, with the items' means and deviations, which a correlation matrix lacks. "
                 "Fit the table itself, or multiply standardised rows by score_weights_."
             )
-        return np.concatenate([scorer.score(frame, items, new=True) for frame in open_source(X).frames()])
+        return np.concatenate([scorer.score(frame, items, new=True) for frame in self.frames(rows)])
 
-    def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> Floats:
+    def fit_transform(self, X: TableLike, y: object = None, sample_weight: Weights = None) -> Rows:
         """Fit a table, and score its rows."""
         self.fit(X, y, sample_weight)
-        return self.transform(X) if self._rows is None else self._rows.to_numpy(copy=True)
+        return self.coordinates(X) if self._rows is None else self._rows.to_numpy(copy=True)
 
     def scale_scores(
-        self, X: Any, cutoff: float = SALIENT_LOADING, limits: tuple[float, float] | None = None
+        self, X: TableLike, cutoff: float = SALIENT_LOADING, limits: tuple[float, float] | None = None
     ) -> pd.DataFrame:
         """Each row's mean on the items of each scale that it answered, with reversed items turned over.
 
@@ -153,14 +178,61 @@ class FactorAnalysis(TransformerMixin, FactorResults):
         ends = np.array([answers.min(), answers.max()]) if ends is None else ends
         return scale_means(answers, self.scales(cutoff)[0], ends)
 
-    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        """The names of the factors."""
-        return np.array(self._fitted.unrotated.columns, dtype=object)
-
-    def summary(self, language: str = "en", cutoff: float = 0.0) -> Summary:
+    def summary(self, language: Language = "en", cutoff: float = 0.0) -> Summary:
         """The study from adequacy to scales. Loadings are sorted, and those under `cutoff` are hidden."""
-        methods = _spelled(self.method), str(self.rotation or "none"), self.correlation
-        return summarise(self, *methods, language, cutoff)
+        sections = tuple(factor_sections(self, cutoff))
+        return Account(self.title, tuple(self.overview()), sections, notes=self.notes_).summary(language)
+
+    def overview(self) -> Iterator[str]:
+        yield self._setting()
+        yield from super().overview()
+
+    def sections(self, data: TableLike | None) -> Iterator[Section]:
+        yield from factor_sections(self)
+        if data is not None and self._fitted.scorer is not None:
+            yield Section("scales", [ResultTable("scale_scores", lambda: self.scale_scores(data))])
+
+    def own_findings(self, data: TableLike | None) -> Iterator[Finding]:
+        return factor_findings(self)
+
+    def method_sentences(self) -> Iterator[str]:
+        yield say("An exploratory factor analysis was carried out.")
+        yield from self.overview()
+        yield say(
+            "Sampling adequacy was assessed by the Kaiser-Meyer-Olkin index and by Bartlett's test of "
+            "sphericity, and the reliability of each scale by Cronbach's α and McDonald's ω."
+        )
+
+    def key_figures(self) -> dict[str, Plain]:
+        return super().key_figures() | {
+            "n_factors": self.n_factors_,
+            "kmo": self.kmo_.overall,
+            "sphericity": vars(self.sphericity_),
+            "loadings": self.loadings_,
+            "communalities": self.communalities_,
+            "variance": self.variance_,
+            "statistics": self.statistics_,
+        }
+
+    def refits(
+        self, data: TableLike, weights: Weights, kind: WeightKindOption, generator: np.random.Generator
+    ) -> Refits:
+        require_rows(data)
+        source = open_source(data, weights, kind if kind != "auto" else self.weight_kind_ or "auto")
+        refit, count = self.unfitted(n_factors=self.n_factors_), self.n_factors_
+
+        def solve() -> tuple[Floats, Floats]:
+            answers = read_answers(source, self.missing)
+            correlation = correlate_answers(source, answers, Recipe(self.correlation))
+            loadings = refit._solve(answers.items, correlation, None).rotation.loadings
+            return np.linalg.eigvalsh(correlation.matrix.to_numpy())[::-1][:count], loadings.to_numpy()
+
+        eigenvalues = self.eigenvalues_["eigenvalue"].to_numpy()[:count]
+        is_rotated = rotation_name(self.rotation) != "none"
+        return factor_refits(source, solve, self.loadings_, eigenvalues, is_rotated, generator)
+
+    def _setting(self) -> str:
+        return setting(self, str(self.rotation or "none"), self.correlation)
 
     def _check_options(self) -> None:
         require_choice("method", _spelled(self.method), EXTRACTIONS)
@@ -174,7 +246,7 @@ class FactorAnalysis(TransformerMixin, FactorResults):
 
     def _solve(
         self, items: Items, correlation: Correlation, sums: PairSums | None, extremes: Floats | None = None
-    ) -> Fitted:
+    ) -> FittedFactors:
         method, seed = _spelled(self.method), _seed(self.random_state)
         matrix, notes = correlation.matrix.to_numpy(), list(correlation.notes)
         pearson, rows, expansion, responses = matrix, None, None, None
@@ -183,7 +255,7 @@ class FactorAnalysis(TransformerMixin, FactorResults):
             expansion, responses = correlation.expansion, correlation.responses
             correlation = correlation.bare()
         covariance = pearson if sums is None else sums.covariance
-        options = {"normalize": self.normalize, "random_state": seed, **(self.rotation_options or {})}
+        options: State = {"normalize": self.normalize, "random_state": seed, **(self.rotation_options or {})}
         with single_threaded_blas():
             count, retention = self.n_factors, Retention(pearson, typical_count(correlation), expansion, seed)
             if count is None and np.ndim(options.get("target", ())) == 2:
@@ -219,7 +291,7 @@ class FactorAnalysis(TransformerMixin, FactorResults):
             if responses
             else None
         )
-        return Fitted(
+        return FittedFactors(
             items=items,
             rows=rows,
             correlation=correlation,
@@ -243,13 +315,13 @@ class FactorAnalysis(TransformerMixin, FactorResults):
         )
 
 
-def _spelled(choice: Any) -> str:
+def _spelled(choice: object) -> str:
     """One spelling for "tenBerge", "ten_berge" and "ten Berge", and for psych's names."""
     plain = "".join(filter(str.isalnum, str(choice))).lower()
     return _SYNONYMS.get(plain, plain)
 
 
-def _seed(random_state: Any) -> int:
+def _seed(random_state: Seed) -> int:
     if isinstance(random_state, Integral):
         return int(random_state)
     return int(np.random.default_rng(random_state).integers(2**32))

@@ -1,13 +1,16 @@
 """The fitted state of a factor analysis, and the labelled tables that derive from it."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from factoscope.aliases import Label
 from factoscope.core.chi_square import ChiSquare
+from factoscope.core.points import Points
 from factoscope.core.row_count import RowCount, WeightKind
 from factoscope.core.types import Floats
 from factoscope.errors import DataError
@@ -22,28 +25,36 @@ from factoscope.factors.scale_keys import SALIENT_LOADING, majority_signs, scale
 from factoscope.factors.scores import Scorer
 from factoscope.factors.solution import choose_count
 from factoscope.factors.statistics import fit_statistics
-from factoscope.model.estimator import Estimator
+from factoscope.messages import say
+from factoscope.model.axes import Axes
+from factoscope.model.chance import Chance, Recommendation
+from factoscope.model.clouds import Cloud, LoadingCloud, Role, ScoreCloud
+from factoscope.model.ordination import LinearMap, Ordination
+from factoscope.model.state import Record
+from factoscope.model.stored_forms import ROW_COUNT
 from factoscope.tables.correlation import Correlation
 
 Adjusted = tuple[float, float] | None
+ITEMS = Record(Items, "columns named kept levels")
+CORRELATION = Record(Correlation, "matrix n_obs pair_counts smoothing notes")
 
 
 class _OnDemand:
     """A field that may be given as a function, which is called when the field is first read or saved."""
 
-    def __get__(self, state: "Fitted | None", owner: type) -> Adjusted:
+    def __get__(self, state: "FittedFactors | None", owner: type) -> Adjusted:
         if state is None:
             return None
         if callable(value := vars(state).get("adjusted")):
             value = vars(state)["adjusted"] = value()
         return value
 
-    def __set__(self, state: "Fitted", value: Adjusted | Callable[[], Adjusted]) -> None:
+    def __set__(self, state: "FittedFactors", value: Adjusted | Callable[[], Adjusted]) -> None:
         vars(state)["adjusted"] = value
 
 
 @dataclass(frozen=True)
-class Fitted:
+class FittedFactors:
     """Without rows, `covariance` and `pearson` are the given matrix, and `scorer` is None."""
 
     items: Items
@@ -78,12 +89,35 @@ class Fitted:
         return found and choose_count(found, len(self.pearson), self.method, self.rotation.general)[0]
 
 
-class FactorResults(Estimator):
+class FactorResults(Ordination):
     """What a fitted `FactorAnalysis` gives. Each table is built when asked for, and is the caller's own."""
 
+    row_kind = "scores"
+    state_form = Record(
+        FittedFactors,
+        "covariance pearson unrotated weights converged iterations seed notes extremes expansion groups "
+        "method by_majority is_adjusted adjusted",
+        items=ITEMS,
+        rows=ROW_COUNT,
+        correlation=CORRELATION,
+        rotation=Record(
+            Rotation, "loadings factor_correlations matrix criterion converged oblique general notes"
+        ),
+        scorer=Record(Scorer, "center deviation weights precision"),
+    )
+
     @property
-    def _seen(self) -> Items:
-        return self._fitted.items
+    def active_columns_(self) -> list[Label]:
+        """The items that were factored."""
+        return self._fitted.items.names.tolist()
+
+    @property
+    def column_types_(self) -> pd.Series:
+        """How each item was read: `numeric`, or `categorical` for answers in words."""
+        items = self._fitted.items
+        return pd.Series(
+            ["categorical" if items.levels[at] else "numeric" for at in items.kept], items.names, name="type"
+        )
 
     @property
     def n_factors_(self) -> int:
@@ -185,7 +219,7 @@ class FactorResults(Estimator):
     def variance_(self) -> pd.DataFrame:
         """What each factor explains: sum_of_squares, and percent and cumulative of the total variance."""
         explained = explained_variances(self.loadings_.to_numpy(), self.factor_correlations_.to_numpy())
-        return self._shares("sum_of_squares", explained)
+        return self._shares("sum_of_squares", explained).set_axis(self.loadings_.columns)
 
     @property
     def residuals_(self) -> pd.DataFrame:
@@ -204,8 +238,7 @@ class FactorResults(Estimator):
     @property
     def score_weights_(self) -> pd.DataFrame:
         """Standardised items @ these weights give the scores."""
-        unrotated = self._fitted.unrotated
-        return pd.DataFrame(self._fitted.weights, unrotated.index, unrotated.columns, copy=True)
+        return self.kept_axes().table(self._fitted.weights.copy(), self._fitted.unrotated.index)
 
     @property
     def scores_(self) -> pd.DataFrame:
@@ -231,7 +264,7 @@ class FactorResults(Estimator):
         if state.groups is not None:
             keys[:, 1:] = scale_keys(state.groups, cutoff)
         if state.by_majority:
-            keys *= majority_signs(keys)
+            keys *= majority_signs(keys) * self.orientation_.signs(self.n_factors_)
         return build_scales(state.rotation, state.covariance, state.pearson, keys)
 
     def sorted_loadings(self, cutoff: float = 0.0) -> pd.DataFrame:
@@ -240,7 +273,90 @@ class FactorResults(Estimator):
         loadings = self.loadings_.iloc[np.lexsort((-sizes.max(axis=1), sizes.argmax(axis=1)))]
         return loadings.where(loadings.abs() >= cutoff)
 
+    def seen_columns(self) -> Items:
+        return self._fitted.items
+
+    def row_count(self) -> RowCount | None:
+        return self._fitted.rows
+
+    def linear_map(self) -> LinearMap | None:
+        state = self._fitted
+        if (scorer := state.scorer) is None:
+            return None
+        items, pattern = state.items.kept, state.rotation.loadings.to_numpy()
+        return LinearMap(
+            items, items, [], scorer.center, scorer.deviation, scorer.deviation, pattern, state.weights
+        )
+
+    def _axes(self) -> Axes:
+        rotation = self._fitted.rotation
+        explained = explained_variances(rotation.loadings.to_numpy(), rotation.factor_correlations.to_numpy())
+        return Axes(explained, len(rotation.loadings), "Factor")
+
+    def _clouds(self) -> Iterator[tuple[str, Cloud]]:
+        rotation = self._fitted.rotation
+        if self._rows is not None:
+            yield "rows", self._score_cloud(self._rows.to_numpy(), self._rows.index, supplementary=False)
+        pattern, structure = rotation.loadings.to_numpy(), rotation.structure.to_numpy()
+        role = Role(say("Items"), is_tested=False)
+        yield "columns", LoadingCloud(rotation.loadings.index, pattern, structure, self.kept_axes(), role)
+
+    def _score_cloud(self, scores: Floats, labels: pd.Index, supplementary: bool) -> Cloud:
+        if not (scored := ~np.isnan(scores[:, 0])).all():
+            scores, labels = scores[scored], labels[scored]
+        role = Role(say("Factor scores"), supplementary, side="rows")
+        return ScoreCloud(
+            labels, Points(scores, np.broadcast_to(np.nan, len(scores))), self.kept_axes(), role
+        )
+
+    def _chance(self) -> Chance:
+        retention, count = self._fitted.retention, self._fitted.recommended
+        verdict = Recommendation(
+            count, _count_reason(retention.count, count), retention.method, retention.count
+        )
+        return Chance(retention.scree, verdict, lambda: retention.by_rule)
+
+    def _turned(self, signs: Floats, names: pd.Index) -> Self:
+        def turned(table: pd.DataFrame) -> pd.DataFrame:
+            return (table * signs).set_axis(names, axis=1)
+
+        state, rotation = self._fitted, self._fitted.rotation
+        rotation = replace(
+            rotation,
+            loadings=turned(rotation.loadings),
+            factor_correlations=turned(turned(rotation.factor_correlations).T),
+            matrix=turned(rotation.matrix),
+        )
+        state = replace(
+            state,
+            rotation=rotation,
+            weights=state.weights * signs,
+            scorer=state.scorer and replace(state.scorer, weights=state.scorer.weights * signs),
+            groups=None if state.groups is None else state.groups * signs[1:],
+        )
+        return self._holding(state, None if self._rows is None else turned(self._rows))
+
     def _shares(self, name: str, variances: Floats) -> pd.DataFrame:
         percent = 100 * variances / len(self._fitted.unrotated)
         columns = {name: variances, "percent": percent, "cumulative": percent.cumsum()}
         return pd.DataFrame(columns, factor_names(len(variances)))
+
+
+def _count_reason(found: int, suggested: int) -> str:
+    if not found:
+        return say("No factor stands out from chance in parallel analysis.")
+    if suggested > found:
+        return say(
+            "Parallel analysis finds {count} groups of items, and the general factor is one more.",
+            count=found,
+        )
+    if suggested < found:
+        return say(
+            "Parallel analysis suggests {count} factors, but the items can identify only {most}.",
+            count=found,
+            most=suggested,
+        )
+    return say(
+        "Parallel analysis finds that many larger than chance, in the full or the reduced matrix, and each "
+        "measured by two items or more."
+    )

@@ -1,27 +1,23 @@
 """What marks each end of each axis."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from factoscope.core.points import correlation_ratios
 from factoscope.core.types import Floats
-from factoscope.errors import DataError
-from factoscope.interpret.checks import is_factor_model, require_model, require_share
-from factoscope.interpret.long_tables import Lines, lines, objects, ranked
+from factoscope.errors import require_share
+from factoscope.interpret.long_tables import Lines, lines, ranked
 from factoscope.interpret.significance import explained_p, normal_p
-from factoscope.model.axis_count import analyses_class_means, analyses_counts, analyses_shares
-from factoscope.model.fitted import Fitted
+from factoscope.model.clouds import CategoryCloud, Cloud
+from factoscope.model.interface import Model, require_model
 
 _COLUMNS = ["axis", "variable", "level", "kind", "supplementary", "side"]
 _COLUMNS += ["correlation", "eta2", "coordinate", "estimate", "v_test", "p_value"]
 
 
 def describe_axes(
-    model: Any, axes: int | Iterable[int] | None = None, *, alpha: float = 0.05
+    model: Model, axes: int | Iterable[int] | None = None, *, alpha: float = 0.05
 ) -> pd.DataFrame:
     """The variables and categories that mark each axis, the strongest first. No rows are needed.
 
@@ -53,71 +49,53 @@ def describe_axes(
     0    energy         0.88
     1  loudness         0.87
     """
-    require_model(model, "describe_axes")
+    analysis = require_model(model, "describe_axes").ordination()
     require_share("alpha", alpha, allows_one=True)
+    kept = analysis.kept_axes()
+    wanted = kept.positions(axes)
     with np.errstate(divide="ignore", invalid="ignore"):
-        parts = [_items(model)] if is_factor_model(model) else list(_parts(model))
-    names = pd.Index(model.get_feature_names_out(), dtype=str)
-    if analyses_class_means(model):
-        parts = [part | dict.fromkeys(["v_test", "p_value"], part["eta2"] * np.nan) for part in parts]
-    table = ranked(parts, "eta2", alpha)
-    table = table[table["block"].isin(_positions(axes, len(names)))].reset_index(drop=True)
+        parts = [part for cloud in analysis.clouds().values() for part in _parts(cloud)]
+    if not parts:
+        return pd.DataFrame(columns=_COLUMNS)
+    chosen = [{name: values[sorted(set(wanted))] for name, values in part.items()} for part in parts]
+    table = ranked(chosen, "eta2", alpha)
     signs = np.sign(table["correlation"])
-    table = table.assign(axis=names[table["block"]], side=signs.map({1: "positive", -1: "negative"}))
+    table = table.assign(axis=kept.names()[table["block"]], side=signs.map({1: "positive", -1: "negative"}))
     return table.reindex(columns=_COLUMNS)
 
 
-def _positions(axes: int | Iterable[int] | None, count: int) -> list[int]:
-    known = range(1, count + 1)
-    wanted = known if axes is None else list(axes) if isinstance(axes, Iterable) else [axes]
-    if not all(axis in known for axis in wanted):
-        raise DataError(f"axes must be numbers from 1 to {count}, the axes that were kept; not {axes!r}.")
-    return [int(axis) - 1 for axis in wanted]
-
-
-def _items(model: Any) -> Lines:
-    """A factor is never observed, so an item's correlation with it has no test."""
-    structure = model.structure_.to_numpy().T
-    return lines(
-        len(structure),
-        model.loadings_.index,
-        None,
-        kind="numeric",
-        supplementary=False,
-        correlation=structure,
-        eta2=structure**2,
-        coordinate=model.loadings_.to_numpy().T,
-        p_value=np.nan,
-    )
-
-
-def _parts(model: Any) -> Iterator[Lines]:
-    fitted: Fitted = model._fitted
-    layout, moments = fitted.layout, fitted.moments
-    numbers, sizes = np.arange(len(layout.numbers)), moments.sizes
-    names, extra = objects(layout.names(layout.numbers)), numbers >= len(layout.numeric)
-    if analyses_counts(model):
-        size = np.nan if analyses_shares(model) else moments.size
-        measured = np.isin(layout.numbers, fitted.details.get("measures", ()))
-        counted, numbers = numbers[~measured], numbers[measured]
-        coordinates = fitted.points.coordinates[counted]
-        yield _counted("column", names[counted], coordinates, moments.mean[counted], size, extra[counted])
-        if (rows := model._rows) is not None:
-            yield _counted("row", rows.labels, rows.points.coordinates, rows.points.masses, size, False)
-        # A measure is taken once on each row, however many individuals the row counts.
-        sizes = sizes / moments.size * replace(moments.rows, repeats=False).size
-    points = fitted.points.take(numbers)
-    yield lines(
-        fitted.decomposition.n_axes,
-        names[numbers],
-        None,
-        kind="numeric",
-        supplementary=extra[numbers],
-        coordinate=points.coordinates.T,
-        **_linked(points.correlations().T, sizes[numbers]),
-    )
-    if len(layout.variables):
-        yield from _categorical(fitted, model._at_barycenters)
+def _parts(cloud: Cloud) -> Iterator[Lines]:
+    if (links := cloud.links()) is None:
+        return
+    role, count = cloud.role, len(cloud.axes)
+    size = role.n_obs if role.is_tested else np.nan
+    shared = {
+        "supplementary": role.supplementary,
+        "coordinate": cloud.points.coordinates.T,
+        **_linked(links.T, size),
+    }
+    if isinstance(cloud, CategoryCloud):
+        sizes, eta2 = cloud.sizes.to_numpy(), cloud.eta2.to_numpy().T
+        yield lines(
+            count,
+            cloud.sizes.index,
+            None,
+            kind="categorical",
+            supplementary=role.supplementary,
+            correlation=np.nan,
+            eta2=eta2,
+            p_value=explained_p(eta2, size, sizes),
+        )
+        means = cloud.levels.means.T
+        plain_means = np.add.reduceat(means, np.cumsum(sizes) - sizes, axis=1) / sizes
+        estimate = means - np.repeat(plain_means, sizes, axis=1)
+        variables, levels = map(cloud.index.get_level_values, (0, 1))
+        yield lines(count, variables, levels, kind="category", estimate=estimate, **shared)
+    elif cloud.kind == "profiles":
+        shared["p_value"] = normal_p(np.asarray(shared["v_test"]))
+        yield lines(count, cloud.index, None, kind=role.side.removesuffix("s"), **shared)
+    else:
+        yield lines(count, cloud.index, None, kind="numeric", **shared)
 
 
 def _linked(correlations: Floats, size: Floats | float) -> dict[str, Floats]:
@@ -127,51 +105,3 @@ def _linked(correlations: Floats, size: Floats | float) -> dict[str, Floats]:
         "v_test": correlations * np.sqrt(size - 1),
         "p_value": explained_p(correlations**2, size),
     }
-
-
-def _counted(
-    kind: str, names: Iterable[Any], coordinates: Floats, masses: Floats, size: float, supplementary: Any
-) -> Lines:
-    """A line of a contingency table is a category of the counted individuals, and lies at their mean."""
-    links = _linked(np.clip(coordinates.T * np.sqrt(masses / (1 - masses)), -1, 1), size)
-    links["p_value"] = normal_p(links["v_test"])
-    return lines(
-        coordinates.shape[1],
-        names,
-        None,
-        kind=kind,
-        supplementary=supplementary,
-        coordinate=coordinates.T,
-        **links,
-    )
-
-
-def _categorical(fitted: Fitted, at_barycenters: bool) -> Iterator[Lines]:
-    layout, found, size = fitted.layout, fitted.decomposition, fitted.moments.size
-    span, sizes = np.append(*layout.spans[2:]), np.array(layout.sizes)
-    levels, frequency = fitted.points.take(span), fitted.moments.mean[span]
-    extra = np.arange(len(sizes)) >= len(layout.categorical)
-    eta2 = correlation_ratios(levels, frequency, layout.sizes).T
-    yield lines(
-        found.n_axes,
-        layout.names(layout.variables),
-        None,
-        kind="categorical",
-        supplementary=extra,
-        correlation=np.nan,
-        eta2=eta2,
-        p_value=explained_p(eta2, size, sizes),
-    )
-    means = (levels.coordinates * np.sqrt(found.kept) / found.inflation).T
-    plain_means = np.add.reduceat(means, np.cumsum(sizes) - sizes, axis=1) / sizes
-    keys = layout.level_index(slice(None))
-    yield lines(
-        found.n_axes,
-        keys.get_level_values(0),
-        keys.get_level_values(1),
-        kind="category",
-        supplementary=np.repeat(extra, sizes),
-        coordinate=means if at_barycenters else levels.coordinates.T,
-        estimate=means - np.repeat(plain_means, sizes, axis=1),
-        **_linked(levels.correlations().T, size),
-    )

@@ -1,19 +1,19 @@
 """How much the eigenvalues and the map would change with another sample."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from factoscope.aliases import TableLike, Weights
+from factoscope.choices import Language
 from factoscope.core.row_count import WeightKindOption
 from factoscope.core.types import Floats
-from factoscope.errors import require_count
-from factoscope.interpret.checks import is_factor_model, require_model, require_share
+from factoscope.errors import require_count, require_share
 from factoscope.interpret.confidence_regions import Regions, Scatter
-from factoscope.interpret.refits import refit_factors, refit_triplet
 from factoscope.messages import say
+from factoscope.model.interface import Model, require_model
 from factoscope.progress import track
 from factoscope.summary import Listing, Summary
 
@@ -44,7 +44,7 @@ class Stability:
     supplementary_categories: Regions | None = None
     rows: Regions | None = None
 
-    def summary(self, language: str = "en") -> Summary:
+    def summary(self, language: Language = "en") -> Summary:
         """The eigenvalues' intervals, and how well each axis comes back."""
         titles = [say("eigenvalue"), say("lower"), say("upper"), say("standard error"), say("agreement")]
         caption = say(
@@ -63,16 +63,16 @@ class Stability:
         return str(self.summary())
 
     def _repr_html_(self) -> str:
-        return self.summary()._repr_html_()
+        return self.summary().as_html()
 
 
 def bootstrap(
-    model: Any,
-    data: Any,
+    model: Model,
+    data: TableLike,
     n_draws: int = 200,
     *,
     confidence: float = 0.95,
-    sample_weight: Any = None,
+    sample_weight: Weights = None,
     weight_kind: WeightKindOption = "auto",
     random_state: int | None = 0,
 ) -> Stability:
@@ -90,14 +90,12 @@ def bootstrap(
     >>> list(stability.columns.ellipses(axes=(1, 2)))
     ['x', 'y', 'width', 'height', 'angle']
     """
-    require_model(model, "bootstrap")
+    analysis = require_model(model, "bootstrap").ordination()
     require_count("n_draws", n_draws, 2)
     require_share("confidence", confidence)
     generator = np.random.default_rng(random_state)
-    refits = (refit_factors if is_factor_model(model) else refit_triplet)(
-        model, data, sample_weight, weight_kind, generator
-    )
-    estimates = model.eigenvalues_["eigenvalue"].iloc[: len(model.get_feature_names_out())]
+    refits = analysis.refits(data, sample_weight, weight_kind, generator)
+    estimates = analysis.eigenvalues_["eigenvalue"].iloc[: len(analysis.kept_axes())]
     scatters = {name: Scatter(cloud) for name, cloud in refits.clouds.items()}
     values, agreement = np.empty((2, n_draws, len(estimates)))
     for index in track(range(n_draws), "Bootstrap", n_draws):

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtri, fdtri, stdtrit
 
+from factoscope.core.sampling_support import Support
 from factoscope.core.types import Floats
 from factoscope.errors import DataError
-from factoscope.interpret.support import Support
 
 _MANY = 1e9
 

@@ -9,9 +9,8 @@ import pandas as pd
 
 from factoscope.core.row_count import WeightKindOption
 from factoscope.core.types import Floats, Integers
-from factoscope.errors import DataError, warn
+from factoscope.errors import DataError, require_share, warn
 from factoscope.interpret import contrasts
-from factoscope.interpret.checks import require_share
 from factoscope.interpret.crossing import Crossed, cross_groups, cross_target, typical_values
 from factoscope.interpret.grouping_key import Key
 from factoscope.interpret.long_tables import objects, ranked

@@ -25,12 +25,6 @@ def lines(n_blocks: int, variables: Iterable[Any], levels: Iterable[Any] | None,
     return {name: np.broadcast_to(value, (n_blocks, len(names))) for name, value in (labels | values).items()}
 
 
-def without_mirrors(lines: pd.DataFrame) -> pd.DataFrame:
-    """One group's lines, less the levels that it lacks only because it favours another of that variable."""
-    above = lines["effect_size"] > 0
-    return lines[above | ~lines["variable"].isin(lines.loc[above, "variable"])]
-
-
 def ranked(parts: Iterable[Lines], strength: str, alpha: float) -> pd.DataFrame:
     """The lines that are significant or have no test, the strongest first within each block."""
     kept = []

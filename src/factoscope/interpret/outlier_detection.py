@@ -1,23 +1,22 @@
 """Rows that stand out: far along the axes, far from them, or building one nearly alone."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import chdtri
 
+from factoscope.aliases import TableLike
+from factoscope.choices import Language
 from factoscope.core.decomposition import Decomposition
 from factoscope.core.points import Points
 from factoscope.core.row_count import RowCount
-from factoscope.core.types import Floats
-from factoscope.errors import DataError
-from factoscope.interpret.checks import is_factor_model, require_model, require_share
+from factoscope.core.types import Floats, Integers
+from factoscope.errors import DataError, require_share
 from factoscope.interpret.robust_bulk import Bulk, find_bulk, usual_limit
 from factoscope.messages import say
-from factoscope.model.axis_count import analyses_class_means, analyses_counts
-from factoscope.model.clouds import axis_names
 from factoscope.model.fitted import Fitted
+from factoscope.model.interface import Model, require_model
 from factoscope.summary import Listing, Summary, weight_lines
 
 _ROUNDING = 1e-12
@@ -54,11 +53,29 @@ class Outliers:
     @property
     def flagged(self) -> pd.DataFrame:
         """The outliers alone, the most extreme first."""
-        rows = self.table[self.table["outlier"].to_numpy()]
+        return self.table.iloc[self.ranking()]
+
+    def ranking(self) -> Integers:
+        """Their positions in `table`."""
+        rows = np.flatnonzero(self.table["outlier"].to_numpy())
         cutoffs = [self.score_cutoff, self.orthogonal_cutoff or np.inf, self.robust_cutoff]
-        distances = rows[["score_distance", "orthogonal_distance", "robust_distance"]].to_numpy()
-        excess = (distances / cutoffs).max(axis=1)
-        return rows.iloc[np.argsort(-excess, kind="stable")]
+        distances = (
+            self.table[["score_distance", "orthogonal_distance", "robust_distance"]].iloc[rows].to_numpy()
+        )
+        return rows[np.argsort(-(distances / cutoffs).max(axis=1), kind="stable")]
+
+    def listing(self) -> Listing | None:
+        """Their distances, under worded headings."""
+        titles = {
+            "score_distance": say("along the axes"),
+            "orthogonal_distance": say("away from them"),
+            "robust_distance": say("from the bulk"),
+            "far_axis": say("farthest on"),
+            "contribution": say("largest contribution"),
+            "axis": say("on axis"),
+        }
+        shown = self.flagged[list(titles)].set_axis(pd.Index(list(titles.values()), object), axis=1)
+        return Listing(say("Distances"), shown, decimals=2, most_rows=15) if len(shown) else None
 
     def alone_on_axes(self) -> list[str]:
         """A sentence for each row that builds an axis by itself."""
@@ -72,7 +89,7 @@ class Outliers:
             for name, row in self.table[self.table["builds_axis"].to_numpy()].iterrows()
         ]
 
-    def summary(self, language: str = "en") -> Summary:
+    def summary(self, language: Language = "en") -> Summary:
         """The cut-offs, and the rows that pass them."""
         flagged = self.flagged
         parts: list[str | Listing] = [
@@ -97,27 +114,17 @@ class Outliers:
                 count=int(hidden.sum()),
             )
             parts.append(note)
-        if len(flagged):
-            titles = {
-                "score_distance": say("along the axes"),
-                "orthogonal_distance": say("away from them"),
-                "robust_distance": say("from the bulk"),
-                "far_axis": say("farthest on"),
-                "contribution": say("largest contribution"),
-                "axis": say("on axis"),
-            }
-            shown = flagged[list(titles)].set_axis(pd.Index(list(titles.values()), object), axis=1)
-            parts.append(Listing(say("Distances"), shown, decimals=2, most_rows=15))
+        parts += filter(None, [self.listing()])
         return Summary(say("Outliers"), [*parts, *self.alone_on_axes()], language)
 
     def __repr__(self) -> str:
         return str(self.summary())
 
     def _repr_html_(self) -> str:
-        return self.summary()._repr_html_()
+        return self.summary().as_html()
 
 
-def outliers(model: Any, data: Any = None, *, confidence: float = 0.999) -> Outliers:
+def outliers(model: Model, data: TableLike | None = None, *, confidence: float = 0.999) -> Outliers:
     """Measure how far each fitted row, or each row of `data`, lies along the kept axes and away from them.
 
     The score distance is the Mahalanobis distance within the kept axes, and the orthogonal distance is the
@@ -132,44 +139,44 @@ def outliers(model: Any, data: Any = None, *, confidence: float = 0.999) -> Outl
     >>> fs.outliers(fs.PCA(2).fit(tracks), odd).table["far_from_axes"].tolist()
     [True]
     """
-    require_model(model, "outliers")
+    analysis = require_model(model, "outliers").ordination()
     require_share("confidence", confidence)
-    if is_factor_model(model) or analyses_class_means(model):
+    if (fitted := analysis.row_spread()) is None:
         raise DataError(
-            f"A {type(model).__name__} does not model how single rows spread. Use outliers on a PCA instead."
+            f"A {type(analysis).__name__} does not model how single rows spread. "
+            "Use outliers on a PCA instead."
         )
-    fitted: Fitted = model._fitted
     found = fitted.decomposition
     if not found.n_axes:
         raise DataError("This model has no axes, so no row can lie far along them.")
-    cloud = model.rows_ if data is None else model.project(data)
-    points, counted = cloud._points, fitted.moments.rows
+    cloud = analysis.fitted_rows() if data is None else analysis.project(data)
+    points, counted = cloud.points, analysis.row_count()
     standard = points.coordinates / np.sqrt(found.kept)
     (score, residual), axis = _distances(points, found), np.abs(standard).argmax(axis=1)
     largest = np.take_along_axis(standard, axis[:, None], 1)[:, 0] ** 2
     # A row counts as one observation, even if it stands for many; a new profile's weight is not known.
-    masses = points.masses if data is None else 0.0 if analyses_counts(model) else 1 / counted.nominal
-    if counted.repeats and not analyses_counts(model):
+    masses = points.masses if data is None else 0.0 if counted is None else 1 / counted.nominal
+    if counted is not None and counted.repeats:
         masses = np.minimum(masses, 1 / counted.nominal)
     contribution = 100 * np.minimum(masses * largest, 1)
     score_cutoff = float(np.sqrt(chdtri(found.n_axes, 1 - confidence)))
     cutoff, bulk = _orthogonal_cutoff(fitted, confidence), None
-    if model._rows is not None:
-        own = model._rows.points
+    if held := analysis.clouds().get("rows"):
+        own = held.points
         (rows,) = np.nonzero(np.broadcast_to(own.masses, len(own.coordinates)))
-        weights = None if analyses_counts(model) else model._row_weights()
+        weights = analysis.row_weights()
         weights = None if weights is None else weights[rows]
         along, away = (score, residual) if data is None else _distances(own, found)
         score_cutoff = max(score_cutoff, usual_limit(along[rows], weights, confidence))
         cutoff = max(cutoff, usual_limit(away[rows], weights, confidence))
-        if len(fitted.layout.numeric) and not analyses_counts(model):
+        if len(fitted.layout.numeric) and counted is not None:
             bulk = _bulk(fitted, own.coordinates[rows, :_ROBUST_AXES], weights, confidence)
     robust, center, spread = score, np.zeros(found.n_axes), np.ones(found.n_axes)
     if bulk:
         robust = np.sqrt(bulk.scatter.squared_distances(standard[:, :_ROBUST_AXES]))
         center[:_ROBUST_AXES] = bulk.scatter.center
         spread[:_ROBUST_AXES] = np.sqrt(bulk.scatter.covariance.diagonal())
-    robust_cutoff, names = bulk.cutoff if bulk else np.inf, axis_names(found.n_axes)
+    robust_cutoff, names = bulk.cutoff if bulk else np.inf, cloud.axes.names()
     deviations = (standard - center) / spread
     far_axis = np.abs(deviations).argmax(axis=1)
     flags = {
@@ -195,7 +202,7 @@ def outliers(model: Any, data: Any = None, *, confidence: float = 0.999) -> Outl
         confidence,
         robust_cutoff,
         pd.DataFrame({"center": center, "deviation": spread}, names).mul(np.sqrt(found.kept), axis=0),
-        None if analyses_counts(model) else counted,
+        counted,
     )
 
 

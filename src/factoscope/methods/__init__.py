@@ -7,6 +7,5 @@ from factoscope.methods.imputer import Imputer
 from factoscope.methods.mca import MCA
 from factoscope.methods.mfa import MFA
 from factoscope.methods.pca import PCA
-from factoscope.model.triplet_analysis import Analysis
 
-__all__ = ["CA", "FAMD", "MCA", "MFA", "PCA", "Analysis", "BetweenPCA", "Imputer", "WithinPCA"]
+__all__ = ["CA", "FAMD", "MCA", "MFA", "PCA", "BetweenPCA", "Imputer", "WithinPCA"]

@@ -1,23 +1,33 @@
 """Correspondence analysis."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import cached_property
-from typing import Any
+from functools import cache, cached_property, partial
+from typing import NoReturn
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from factoscope.aliases import ColumnList, Components, Label, Plain, TableLike, Weights
+from factoscope.choices import Solver
 from factoscope.core.chi_square import ChiSquare
+from factoscope.core.decomposition import total_inertia
 from factoscope.core.indicators import Indicators
+from factoscope.core.moments import Moments
+from factoscope.core.noise import IndependentCounts
 from factoscope.core.numbers import ALL, Array, Numbers, Sparse, dense
+from factoscope.core.points import Points
+from factoscope.core.retention_rules import Scree
 from factoscope.core.row_count import RowCount, WeightKind, WeightKindOption
 from factoscope.core.table import Table
+from factoscope.core.triplet import Triplet
 from factoscope.core.types import Floats, Integers, Tile
 from factoscope.errors import DataError, warn
 from factoscope.messages import listed, say
+from factoscope.methods.ca_findings import NO_TEST, SIGNIFICANT, independence, pairings
+from factoscope.methods.ca_sections import profile_section
 from factoscope.methods.contingency import (
-    NO_TEST,
     Cells,
     are_shares,
     cross_tabulate,
@@ -29,22 +39,31 @@ from factoscope.methods.contingency import (
     require_cells,
     require_counts,
 )
+from factoscope.methods.count_resampling import CountResampling
+from factoscope.model.account import Finding, Passage, ResultTable, Section
 from factoscope.model.axis_count import wanted_axes
-from factoscope.model.clouds import ColumnCloud
+from factoscope.model.clouds import Cloud, ColumnCloud, ProfileCloud, Role
+from factoscope.model.estimator import ColumnType, Inputs
 from factoscope.model.fitted import Fitted
+from factoscope.model.listings import figure_table
 from factoscope.model.new_rows import Placed, layout_for
-from factoscope.model.summaries import cloud_listing
-from factoscope.model.triplet_analysis import Analysis, NumericColumns, Weighting
-from factoscope.preprocessing.pipeline import Prepared, prepare_parts
+from factoscope.model.ordination import Located
+from factoscope.model.state import Stored
+from factoscope.model.triplet_analysis import Analysis
+from factoscope.model.triplet_results import NumericColumns
+from factoscope.model.weighting import Weighting
+from factoscope.preprocessing.encoded import Encoded
+from factoscope.preprocessing.pipeline import Prepared, prepare_encoded
 from factoscope.preprocessing.policy import Policy
 from factoscope.preprocessing.roles import assign_roles
-from factoscope.summary import Listing
 from factoscope.tables.frames import Frame, Kind
 from factoscope.tables.layout import Layout, Part, find_columns
-from factoscope.tables.sources import InMemory, Input, open_source
+from factoscope.tables.sources import InMemory, Input, Source, open_source
+
+_MOST_CELLS_TOLD = 1_000_000  # larger tables of cells are left to `cells`
 
 
-class CA(NumericColumns, Analysis):
+class CA(Analysis, NumericColumns):
     """Correspondence analysis of a table of counts, dense or sparse, or of two categorical columns.
 
     Parameters
@@ -66,17 +85,19 @@ class CA(NumericColumns, Analysis):
     """
 
     title = say("Correspondence analysis")
-    _accepts = "numbers"
+    accepts = "numbers"
+    row_kind = "profiles"
+    _resampling = CountResampling
 
     def __init__(
         self,
-        n_components: int | float | str | None = 5,
+        n_components: Components = 5,
         *,
-        supplementary: Any = None,
-        supplementary_measures: Any = None,
-        categorical: Any = None,
+        supplementary: ColumnList = None,
+        supplementary_measures: ColumnList = None,
+        categorical: ColumnList = None,
         keep_totals: bool = False,
-        solver: str = "auto",
+        solver: Solver = "auto",
         weight_kind: WeightKindOption = "auto",
     ) -> None:
         self.n_components = n_components
@@ -88,7 +109,7 @@ class CA(NumericColumns, Analysis):
         self.weight_kind = weight_kind
 
     @property
-    def partial_fit(self) -> Any:  # type: ignore[override]
+    def partial_fit(self) -> NoReturn:  # type: ignore[override]
         """CA has none: a batch of observations changes the rows of the table, rather than adding to them."""
         raise AttributeError("CA has no partial_fit. Add up the batches' tables, or fit on scan_table(...).")
 
@@ -101,17 +122,15 @@ class CA(NumericColumns, Analysis):
     @cached_property
     def supplementary_columns_(self) -> ColumnCloud:
         """The supplementary columns of counts, placed by their profiles."""
-        return self._supplementary(measures=False)
+        return self._column_cloud(self._extras(measures=False), say("Supplementary columns"), True)
 
     @cached_property
     def supplementary_measures_(self) -> ColumnCloud:
         """The supplementary measurements, with their `correlations` with the axes under the rows' masses."""
-        return self._supplementary(measures=True)
-
-    def _supplementary(self, measures: bool) -> ColumnCloud:
-        layout = self._fitted.layout
-        are_measures = np.isin(layout.extra_numeric, self._fitted.details.get("measures", ()))
-        return self._fitted.columns(layout.spans[1][are_measures == measures])
+        span, moments = self._extras(measures=True), self._fitted.moments
+        # A measure is taken once on each row, however many individuals the row counts.
+        sizes = moments.sizes[span] / moments.size * replace(moments.rows, repeats=False).size
+        return self._fitted.columns(span, self.kept_axes(), Role(say("Supplementary measures"), True, sizes))
 
     @property
     def cramers_v_(self) -> float:
@@ -121,14 +140,14 @@ class CA(NumericColumns, Analysis):
     @property
     def weight_kind_(self) -> WeightKind | None:
         """How `sample_weight` was taken: as `counts` or as `sampling` weights. None if there was none."""
-        return self._fitted.details.get("weight_kind")
+        return self._fitted.details["weight_kind"]
 
     @property
-    def crossed_columns_(self) -> list[Any] | None:
+    def crossed_columns_(self) -> list[Label] | None:
         """The two categorical columns whose levels are the rows and the columns, if there were such."""
         return list(self._fitted.details["pair"]) or None
 
-    def cells(self, table: Any = None) -> Cells:
+    def cells(self, table: TableLike | None = None) -> Cells:
         """Profiles, χ² distances, expected counts and cell contributions of the table that was fitted.
 
         A model keeps no table, so hand it over again, unless the model built it from two columns.
@@ -140,7 +159,7 @@ class CA(NumericColumns, Analysis):
         elif table is None:
             raise DataError("cells needs the table that was fitted, as in ca.cells(table).")
         else:
-            (frame,) = self._frames(table)
+            (frame,) = self.frames(table)
             shares = self._profiles(frame)[0].numbers.to_array()[frame.labels.isin(rows.labels)]
         if len(shares) != len(rows.labels):
             raise DataError("This is not the table that was fitted: its rows differ.")
@@ -155,21 +174,122 @@ class CA(NumericColumns, Analysis):
         totals = np.reshape(rows.points.masses, (-1, 1)) * fitted.moments.weight
         return pd.DataFrame(shares * totals, rows.labels, self.columns_.index)
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.positive_only, tags.input_tags.allow_nan = True, False
-        return tags
+    def inputs(self) -> Inputs:
+        return Inputs(gaps=False, positive_only=True)
 
-    def _weighting(self, prepared: Prepared) -> Weighting:
+    def null_scree(self, layout: Layout, moments: Moments, triplet: Triplet, details: Stored) -> Scree:
+        width = len(layout.active)
+        rank = min(moments.count, width) - 1
+        noise = None if details["shares"] else IndependentCounts(moments.count, width, moments.weight)
+        return Scree(np.empty(0), total_inertia(triplet, None), rank, rank, noise)
+
+    def row_count(self) -> None:
+        return None
+
+    def row_weights(self) -> None:
+        return None
+
+    def linear_map(self) -> None:
+        return None
+
+    def source_columns(self) -> list[Label]:
+        return self.crossed_columns_ or self.active_columns_
+
+    def needed_columns(self) -> Mapping[Label, ColumnType] | None:
+        pair = self.crossed_columns_
+        return super().needed_columns() if pair is None else dict.fromkeys(pair, "categorical")
+
+    def locate(self, data: TableLike, weights: Weights, kind: WeightKindOption, is_own: bool) -> Located:
+        """Rows weigh their totals. Empty rows and a row of totals keep their place, but get no position."""
+        prepared, fitted = self.prepare(data, weights), self._fitted
+        assert prepared.table is not None and prepared.labels is not None
+        table, names = prepared.layout.active_part(prepared.table), fitted.layout.names(fitted.layout.numeric)
+        if prepared.layout.names(prepared.layout.numeric) != names:
+            raise DataError(
+                "This table does not have the columns that the CA was fitted on, in the same order."
+            )
+        coordinates, labels = fitted.decomposition.coordinates(table), open_source(data, weights).head.labels
+        totals = np.asarray(table.weights)
+        if self.crossed_columns_ or (kept := labels.isin(prepared.labels)).sum() != len(coordinates):
+            return Located(prepared.labels, coordinates, totals, profiles=(names, table))
+        placed, masses = np.full((len(labels), coordinates.shape[1]), np.nan), np.zeros(len(labels))
+        placed[kept], masses[kept] = coordinates, totals
+        return Located(labels, placed, masses, profiles=(names, table))
+
+    def sections(self, data: TableLike | None) -> Iterator[Section]:
+        figures = partial(figure_table, vars(self.chi2_) | {"cramers_v": self.cramers_v_})
+        yield Section(
+            "dimensions", [Passage(lambda: [self._test()], "summary"), ResultTable("chi2", figures)]
+        )
+        if self.n_components_:
+            has_cells = self._has_cells() and (data is not None or self.crossed_columns_ is not None)
+            cells = cache(partial(self.cells, data)) if has_cells else None
+            yield profile_section(self.clouds().get("rows"), data is not None, cells)
+        yield from super().sections(data)
+
+    def own_findings(self, data: TableLike | None) -> Iterator[Finding]:
+        yield Finding(self._test(), "test")
+        are_counts = not self._fitted.details["shares"]
+        if (
+            not self.n_components_
+            or not self._has_cells()
+            or (are_counts and self.chi2_.pvalue >= SIGNIFICANT)
+        ):
+            return
+        if data is not None or self.crossed_columns_:
+            yield from pairings(self.cells(data).counts, are_counts)
+        elif self._fitted.decomposition.kept.sum() > self.total_inertia_ * (1 - 1e-9):
+            yield from pairings(self.reconstruct().round(6)[self.rows_.masses.to_numpy() > 0], are_counts)
+
+    def key_figures(self) -> dict[str, Plain]:
+        return super().key_figures() | {
+            "chi2": vars(self.chi2_),
+            "cramers_v": self.cramers_v_,
+            "supplementary_measures": self.supplementary_measures_.correlations,
+        }
+
+    def _test(self) -> str:
+        return NO_TEST if self._fitted.details["shares"] else independence(self.chi2_, self.cramers_v_)
+
+    def _has_cells(self) -> bool:
+        return self._rows is not None and self.n_rows_ * len(self.columns_) <= _MOST_CELLS_TOLD
+
+    def _coding(self) -> Iterator[str]:
+        yield say(
+            "Row and column profiles were compared by the χ² distance, and are shown in principal "
+            "coordinates."
+        )
+
+    def _extras(self, measures: bool) -> Integers:
+        layout = self._fitted.layout
+        return layout.spans[1][np.isin(layout.extra_numeric, self._fitted.details["measures"]) == measures]
+
+    def _clouds(self) -> Iterator[tuple[str, Cloud]]:
+        yield from super()._clouds()
+        if len(self._fitted.details["measures"]):
+            yield "supplementary_measures", self.supplementary_measures_
+
+    def _row_cloud(self, labels: pd.Index, points: Points, supplementary: bool) -> Cloud:
+        role = Role(say("Rows"), supplementary, self.n_obs_, not self._fitted.details["shares"], "rows")
+        return ProfileCloud(
+            labels, points, self.kept_axes(), role, np.broadcast_to(points.masses, len(labels))
+        )
+
+    def _column_cloud(self, span: Integers, title: str, supplementary: bool) -> ColumnCloud:
+        cloud = super()._column_cloud(span, title, supplementary)
+        role = Role(title, supplementary, self.n_obs_, not self._fitted.details["shares"])
+        return ProfileCloud(cloud.index, cloud.points, cloud.axes, role, self._fitted.moments.mean[span])
+
+    def weighting(self, prepared: Prepared) -> Weighting:
         moments, measures = prepared.moments, np.isin(prepared.layout.owners, prepared.details["measures"])
         scale = np.where(measures, np.sqrt(moments.variance), moments.mean)
         masses = moments.mean[prepared.layout.active]
         return Weighting(np.where(scale > 0, scale, 1.0), masses, details=prepared.details)
 
-    def _policy(self, **settings: Any) -> Policy:
+    def _policy(self, **settings: Stored) -> Policy:
         return super()._policy(keeps_constants=True, **settings)
 
-    def _pair(self, data: Input) -> list[Any] | None:
+    def _pair(self, data: Input) -> list[Label] | None:
         """The names of the columns to cross, if the active ones are two categorical columns."""
         if self.categorical is None and not (data.head.kinds >= Kind.FLAG).any():
             return None
@@ -180,7 +300,7 @@ class CA(NumericColumns, Analysis):
             raise DataError("CA of two columns takes no supplementary ones. Cross-tabulate, or use MCA.")
         return roles.names(roles.categorical)
 
-    def _prepare(self, X: Any, sample_weight: Any) -> Prepared:
+    def prepare(self, X: TableLike, sample_weight: Weights) -> Prepared:
         data = self._open(X, sample_weight)
         if pair := self._pair(data):
             crossed, weighed = cross_tabulate(data, pair)
@@ -190,7 +310,7 @@ class CA(NumericColumns, Analysis):
                 "A table of counts must be in memory. Only two categorical columns can be streamed."
             )
         frame = data.head
-        declared = assign_roles(data, "numbers") if pair else self._assign_roles(data)
+        declared = assign_roles(data, "numbers") if pair else self.assign_roles(data)
         declared, counts, measures, values, found = self._split_measures(frame, declared)
         split = len(declared.numeric)
         weights = np.ones(frame.n_rows) if frame.weights is None else frame.weights
@@ -222,10 +342,8 @@ class CA(NumericColumns, Analysis):
             layout = replace(layout, extra_numeric=np.append(layout.extra_numeric, measures))
             table = replace(table, numbers=_beside(table.numbers, values[rows]))
         part = Part(table, groups.levels, frame.labels if rows.all() else frame.labels[rows])
-        single = np.zeros(len(layout.columns), bool)
-        prepared = prepare_parts(
-            InMemory(part), layout, self._policy(), wanted_axes(self.n_components), single
-        )
+        encoded = Encoded(layout, InMemory(part), self._policy(), np.zeros(len(layout.columns), bool))
+        prepared = prepare_encoded(encoded, wanted_axes(self.n_components))
         # Counts are repeats, even where weighting has made them fractional.
         moments = replace(prepared.moments, rows=replace(prepared.moments.rows, repeats=not shares))
         notes, details = (
@@ -236,7 +354,7 @@ class CA(NumericColumns, Analysis):
             prepared, declared=declared, moments=moments, notes=tuple(notes), tally=None, details=details
         )
 
-    def _assign_roles(self, data: Input) -> Layout:
+    def assign_roles(self, data: Input) -> Layout:
         extras = [
             *find_columns(data.head.names, self.supplementary, "supplementary"),
             *find_columns(data.head.names, self.supplementary_measures, "supplementary_measures"),
@@ -276,15 +394,15 @@ class CA(NumericColumns, Analysis):
         require_counts(cells, frame, declared)
         return declared, cells, measures, values, notes
 
-    def _remarks(self, fitted: Fitted) -> list[str]:
+    def remarks(self, fitted: Fitted) -> list[str]:
         if fitted.decomposition.n_axes:
-            return super()._remarks(fitted)
+            return super().remarks(fitted)
         return [say("Rows and columns are exactly independent, so there are no axes.")]
 
     def _drops_rows(self) -> bool:
         return bool(self._fitted.notes)
 
-    def _frames(self, X: Any) -> Any:
+    def frames(self, X: TableLike) -> Source[Frame]:
         data, layout, pair = open_source(X), self._fitted.layout, self.crossed_columns_
         if pair is None or not all(name in data.head.names for name in pair) or pair[0] in layout.columns:
             return data.frames()
@@ -297,7 +415,7 @@ class CA(NumericColumns, Analysis):
         counts[:, targets] = frame.numbers(np.arange(len(targets))).to_array()
         return open_source(pd.DataFrame(counts, frame.labels, layout.columns)).frames()
 
-    def _row_details(self, table: Table, fitted: Fitted) -> Any:
+    def _row_details(self, table: Table, fitted: Fitted) -> Numbers | None:
         return table.numbers if fitted.details["pair"] else None
 
     def _profiles(self, frame: Frame) -> tuple[Table, Floats]:
@@ -314,20 +432,6 @@ class CA(NumericColumns, Analysis):
             empty = listed(frame.labels[totals == 0])
             warn([say("Empty rows have no profile, and were put at the centre: {names}.", names=empty)])
         return Placed(values, frame.labels, table)
-
-    def _own_listings(self) -> list[str | Listing]:
-        test = self.chi2_
-        line = say(
-            "Test of independence: χ² = {statistic:,.2f}, df = {df:,}, p = {pvalue:.3g}. "
-            "Cramér's V = {v:.3f}.",
-            statistic=test.statistic,
-            df=test.df,
-            pvalue=test.pvalue,
-            v=self.cramers_v_,
-        )
-        line = NO_TEST if self._fitted.details["shares"] else line
-        shows_rows = self._rows is not None and self.n_components_
-        return [line, cloud_listing(say("Rows"), self.rows_)] if shows_rows else [line]
 
 
 def _beside(profiles: Numbers, measures: Floats) -> Numbers:

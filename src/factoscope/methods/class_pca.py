@@ -1,44 +1,60 @@
 """PCA between classes of rows, and within them (Dolédec and Chessel's analyses, as in ade4)."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
+from factoscope.aliases import Components, Label, TableLike
+from factoscope.choices import Missing
+from factoscope.core.decomposition import total_inertia
+from factoscope.core.moments import Moments
+from factoscope.core.noise import RandomClasses
 from factoscope.core.normal_law import conditional_means
 from factoscope.core.numbers import Array
+from factoscope.core.retention_rules import Scree
 from factoscope.core.row_count import WeightKindOption
 from factoscope.core.table import Table
+from factoscope.core.triplet import Triplet
 from factoscope.core.types import Floats, Integers
 from factoscope.errors import DataError
 from factoscope.messages import say
+from factoscope.model.account import Finding, Passage, Section
+from factoscope.model.axis_reading import described_count
+from factoscope.model.chance import unrelated_scree
+from factoscope.model.class_findings import separated_classes, share_between
 from factoscope.model.clouds import CategoryCloud
+from factoscope.model.estimator import ColumnType
 from factoscope.model.fitted import Fitted
 from factoscope.model.new_rows import Placed, aligned
-from factoscope.model.triplet_analysis import Analysis, NumericColumns, Rows, Weighting, standard_scale
+from factoscope.model.state import Stored
+from factoscope.model.triplet_analysis import Analysis
+from factoscope.model.triplet_results import FittedRows, NumericColumns
+from factoscope.model.weighting import Weighting, standard_scale
+from factoscope.model.wording import named
 from factoscope.preprocessing.pipeline import Prepared
 from factoscope.preprocessing.policy import Policy
 from factoscope.preprocessing.roles import assign_roles
-from factoscope.summary import Listing
 from factoscope.tables.frames import Frame
 from factoscope.tables.layout import Layout, find_columns
-from factoscope.tables.sources import Input, open_source
+from factoscope.tables.sources import Input
 
 
-class _ClassPCA(NumericColumns, Analysis):
+class _ClassPCA(Analysis, NumericColumns):
     """The covariances split into a part between the classes and a part within them; one is analysed."""
 
-    _accepts = "numbers"
+    accepts = "numbers"
     _within: ClassVar[bool]
 
     def __init__(
         self,
-        classes: Any = None,
-        n_components: int | float | None = 5,
+        classes: Label = None,
+        n_components: Components = 5,
         *,
         scale: bool = True,
-        missing: str = "impute",
+        missing: Missing = "impute",
         weight_kind: WeightKindOption = "auto",
     ) -> None:
         self.classes = classes
@@ -52,16 +68,16 @@ class _ClassPCA(NumericColumns, Analysis):
         """The share of the whole table's inertia that this analysis holds."""
         return float(self._fitted.details["ratio"])
 
-    def _assign_roles(self, data: Input) -> Layout:
+    def assign_roles(self, data: Input) -> Layout:
         classes = [self.classes] if isinstance(self.classes, tuple) else self.classes
         if len(find_columns(data.head.names, classes, "classes")) != 1:
             raise DataError("classes must name the one column that holds each row's class.")
         return assign_roles(data, "numbers", supplementary=classes, categorical=classes)
 
-    def _policy(self, **settings: Any) -> Policy:
+    def _policy(self, **settings: Stored) -> Policy:
         return super()._policy(solver="covariance", has_classes=True, **settings)
 
-    def _weighting(self, prepared: Prepared) -> Weighting:
+    def weighting(self, prepared: Prepared) -> Weighting:
         moments, (active, _, _, classes) = prepared.moments, prepared.layout.spans
         if not len(classes):
             raise DataError(f"Column {self.classes!r} holds a single class, and this analysis needs two.")
@@ -101,8 +117,30 @@ class _ClassPCA(NumericColumns, Analysis):
             table = conditional_means(fitted.law_for_new_rows, table)
         return replace(prepared, table=table)
 
-    def _own_listings(self) -> list[str | Listing]:
-        return [say("This is {ratio:.1%} of the whole table's inertia.", ratio=self.ratio_)]
+    def supplementary_names(self) -> list[Label]:
+        return []
+
+    def sections(self, data: TableLike | None) -> Iterator[Section]:
+        yield Section("dimensions", [Passage(lambda: [self._share().text], "summary")])
+        yield from super().sections(data)
+
+    def own_findings(self, data: TableLike | None) -> Iterator[Finding]:
+        yield self._share()
+
+    @property
+    def _class_column(self) -> Label:
+        return self._fitted.layout.names(self._fitted.layout.variables)[0]
+
+    def _share(self) -> Finding:
+        between = 1 - self.ratio_ if self._within else self.ratio_
+        return share_between(self._class_column, self._fitted.layout.sizes[0], between, self.n_obs_)
+
+    def _coding(self) -> Iterator[str]:
+        yield (
+            say("Numeric columns were centred and scaled to unit variance.")
+            if self.scale
+            else say("Numeric columns were centred, but not scaled.")
+        )
 
 
 class BetweenPCA(_ClassPCA):
@@ -122,14 +160,33 @@ class BetweenPCA(_ClassPCA):
     @cached_property
     def supplementary_categories_(self) -> CategoryCloud:
         """The classes. Their v-tests and η² are against the variance of the projected rows."""
-        cloud = self._fitted.categories(supplementary=True, at_barycenters=True)
-        shrunk = cloud._levels.coordinates * np.sqrt(_between_shares(self._fitted))
-        cloud._levels = replace(cloud._levels, coordinates=shrunk)
+        cloud = self._category_cloud(say("Classes"), supplementary=True)
+        indicators = cloud.levels.indicators
+        shrunk = indicators.coordinates * np.sqrt(_between_shares(self._fitted))
+        cloud.levels = replace(cloud.levels, indicators=replace(indicators, coordinates=shrunk))
         return cloud
 
-    def _measure_rows(self, prepared: Prepared, fitted: Fitted, placed: Floats | None) -> Rows:
-        rows = super()._measure_rows(self._as_placed(prepared, fitted, None), fitted, placed)
-        return replace(rows, points=rows.points.sharing_all())
+    def null_scree(self, layout: Layout, moments: Moments, triplet: Triplet, details: Stored) -> Scree:
+        rank = min(len(layout.active), layout.sizes[0] - 1)
+        whole = np.linalg.eigvalsh(triplet.isotropic(details["covariance"])).clip(0)
+        dealt = RandomClasses(max(moments.size / max(moments.gain, 1), 2), layout.sizes[0], whole)
+        return Scree(np.empty(0), total_inertia(triplet, None), rank, rank, dealt)
+
+    def overview(self) -> Iterator[str]:
+        yield from super().overview()
+        yield say(
+            "The axes are those of the means of the classes of {name}, which hold {ratio:.1%} of the "
+            "inertia. Correlations with the axes are over those means.",
+            name=named(self._class_column),
+            ratio=self.ratio_,
+        )
+
+    def own_findings(self, data: TableLike | None) -> Iterator[Finding]:
+        yield from super().own_findings(data)
+        yield from separated_classes(self.supplementary_categories_, described_count(self))
+
+    def _measure_rows(self, prepared: Prepared, fitted: Fitted, placed: Floats | None) -> FittedRows:
+        return super()._measure_rows(self._as_placed(prepared, fitted, None), fitted, placed)
 
 
 class WithinPCA(_ClassPCA):
@@ -144,13 +201,28 @@ class WithinPCA(_ClassPCA):
     title = say("Within-class principal component analysis")
     _within = True
 
-    def _measure_rows(self, prepared: Prepared, fitted: Fitted, placed: Floats | None) -> Rows:
+    def _measure_rows(self, prepared: Prepared, fitted: Fitted, placed: Floats | None) -> FittedRows:
         assert prepared.table is not None
         codes = prepared.table.indicators.codes[0]
         return super()._measure_rows(self._as_placed(prepared, fitted, codes), fitted, None)
 
-    def _frames(self, X: Any) -> Any:
-        return open_source(X).frames()
+    def null_scree(self, layout: Layout, moments: Moments, triplet: Triplet, details: Stored) -> Scree:
+        return unrelated_scree(layout, moments, triplet, n_lost=layout.sizes[0] - 1)
+
+    def row_spread(self) -> Fitted:
+        return self._fitted
+
+    def needed_columns(self) -> Mapping[Label, ColumnType] | None:
+        return self.column_types_.to_dict() if self.seen_columns().named else None
+
+    def overview(self) -> Iterator[str]:
+        yield from super().overview()
+        yield say(
+            "The axes are those of the rows' deviations from the means of their classes of {name}, which "
+            "hold {ratio:.1%} of the inertia.",
+            name=named(self._class_column),
+            ratio=self.ratio_,
+        )
 
     def _place(self, frame: Frame, with_norms: bool) -> Placed:
         placed, fitted = super()._place(frame, with_norms), self._fitted

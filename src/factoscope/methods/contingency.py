@@ -23,8 +23,6 @@ from factoscope.tables.sources import Input, row_name
 MOST_CELLS = 50_000_000  # in a table of results that has a value for every cell
 _ROWS_EXAMINED = 2000
 
-NO_TEST = say("The cells are shares, not counts, so independence cannot be tested.")
-
 
 def read_cells(frame: Frame, layout: Layout) -> Tile:
     """The layout's numeric columns as a float64 array, dense or sparse."""

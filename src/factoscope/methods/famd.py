@@ -1,16 +1,19 @@
 """Factor analysis of mixed data."""
 
-from typing import Any
+from collections.abc import Iterator
 
+from factoscope.aliases import ColumnList, Components
+from factoscope.choices import Missing, MissingCategories, Solver, Unknown
 from factoscope.core.row_count import WeightKindOption
 from factoscope.messages import listed, say
 from factoscope.methods.mca import level_metric
-from factoscope.model.triplet_analysis import Analysis, Categories, NumericColumns, Weighting, standard_scale
+from factoscope.model.triplet_analysis import Analysis
+from factoscope.model.triplet_results import Categories, NumericColumns
+from factoscope.model.weighting import Weighting, standard_scale
 from factoscope.preprocessing.pipeline import Prepared
-from factoscope.summary import Listing
 
 
-class FAMD(NumericColumns, Categories, Analysis):
+class FAMD(Analysis, NumericColumns, Categories):
     """Factor analysis of mixed data: PCA of the numbers beside MCA of the categories.
 
     Numbers, whole ones too, and dates are numeric. Text, categories and booleans are categorical.
@@ -32,20 +35,20 @@ class FAMD(NumericColumns, Categories, Analysis):
     """
 
     title = say("Factor analysis of mixed data")
-    _accepts = "both"
+    accepts = "both"
 
     def __init__(
         self,
-        n_components: int | float | str | None = 5,
+        n_components: Components = 5,
         *,
-        supplementary: Any = None,
-        categorical: Any = None,
-        numeric: Any = None,
-        missing: str = "impute",
-        missing_categories: str = "passive",
+        supplementary: ColumnList = None,
+        categorical: ColumnList = None,
+        numeric: ColumnList = None,
+        missing: Missing = "impute",
+        missing_categories: MissingCategories = "passive",
         pool_rare: float = 0.0,
-        unknown: str = "error",
-        solver: str = "auto",
+        unknown: Unknown = "error",
+        solver: Solver = "auto",
         weight_kind: WeightKindOption = "auto",
     ) -> None:
         self.n_components = n_components
@@ -59,19 +62,18 @@ class FAMD(NumericColumns, Categories, Analysis):
         self.solver = solver
         self.weight_kind = weight_kind
 
-    def _weighting(self, prepared: Prepared) -> Weighting:
+    def weighting(self, prepared: Prepared) -> Weighting:
         metric = level_metric(prepared, self.missing_categories)
         return Weighting(standard_scale(prepared), metric[prepared.layout.active])
 
-    def _own_listings(self) -> list[str | Listing]:
+    def column_sentences(self) -> Iterator[str]:
+        yield from super().column_sentences()
         layout = self._fitted.layout
         numeric, categorical = (
             listed(layout.names(part), most=20) or "–" for part in (layout.numeric, layout.categorical)
         )
-        return [
-            say(
-                "Taken as numeric: {numeric}. Taken as categorical: {categorical}.",
-                numeric=numeric,
-                categorical=categorical,
-            )
-        ]
+        yield say(
+            "Taken as numeric: {numeric}. Taken as categorical: {categorical}.",
+            numeric=numeric,
+            categorical=categorical,
+        )

@@ -1,17 +1,22 @@
 """The metric that a user gives to PCA, checked and lined up with the active columns."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
+from factoscope.aliases import Label
 from factoscope.core.types import Floats
 from factoscope.errors import DataError
 from factoscope.messages import listed
 from factoscope.tables.layout import Layout
 
+Metric: TypeAlias = ArrayLike | pd.Series | pd.DataFrame | Mapping[Label, float] | None
 
-def read_metric(metric: Any, declared: Layout, layout: Layout) -> Floats:
+
+def read_metric(metric: Metric, declared: Layout, layout: Layout) -> Floats:
     """A vector or a matrix over `declared`'s active columns, cut down to those that `layout` kept."""
     if metric is None:
         return np.ones(len(layout.numeric))

@@ -2,18 +2,22 @@
 
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import TransformerMixin
+from numpy.typing import ArrayLike
 
+from factoscope.aliases import ColumnList, Rows, TableLike, Weights
+from factoscope.choices import Unknown
 from factoscope.core.numbers import ALL
 from factoscope.core.row_count import WeightKindOption
 from factoscope.core.table import Table
 from factoscope.errors import DataError, warn
 from factoscope.model.estimator import Estimator
 from factoscope.model.new_rows import aligned, layout_for
+from factoscope.model.state import Record, Stored
+from factoscope.model.stored_forms import COMPLETION, LAYOUT
 from factoscope.preprocessing.gap_survey import survey
 from factoscope.preprocessing.imputation import Completion
 from factoscope.preprocessing.pipeline import prepare
@@ -28,12 +32,12 @@ from factoscope.tables.sources import open_source
 class FittedImputer:
     declared: Layout
     layout: Layout  # the columns that vary
-    constants: dict[int, Any]  # by position, the value of each constant column
+    constants: dict[int, Stored]  # by position, the value of each constant column
     completion: Completion
     notes: tuple[str, ...]
 
 
-class Imputer(TransformerMixin, Estimator):
+class Imputer(Estimator):
     """Fill gaps by regularised iterative PCA, or FAMD where some columns are categorical.
 
     `transform` gives an array, or a pandas frame if there are categories. Empty columns are left out.
@@ -52,14 +56,18 @@ class Imputer(TransformerMixin, Estimator):
     [3.0, 30.0]
     """
 
+    state_form = Record(
+        FittedImputer, "constants notes", declared=LAYOUT, layout=LAYOUT, completion=COMPLETION
+    )
+
     def __init__(
         self,
         n_components: int | None = None,
         *,
         clip: bool = True,
-        categorical: Any = None,
-        numeric: Any = None,
-        unknown: str = "error",
+        categorical: ColumnList = None,
+        numeric: ColumnList = None,
+        unknown: Unknown = "error",
         weight_kind: WeightKindOption = "auto",
     ) -> None:
         self.n_components = n_components
@@ -69,24 +77,24 @@ class Imputer(TransformerMixin, Estimator):
         self.unknown = unknown
         self.weight_kind = weight_kind
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+    def fit(self, X: TableLike, y: object = None, sample_weight: Weights = None) -> Self:
         """Learn the structure that gaps are filled from."""
         self._fit(X, sample_weight)
         return self
 
-    def transform(self, X: Any) -> Any:
+    def transform(self, X: TableLike) -> Rows:
         """`X` with its gaps filled. Observed cells are never changed."""
         blocks = [self._filled(frame) for frame in open_source(X).frames()]
         if len(blocks) == 1:
             return blocks[0]
         return pd.concat(blocks) if len(self._fitted.declared.categorical) else np.concatenate(blocks)
 
-    def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> Any:
+    def fit_transform(self, X: TableLike, y: object = None, sample_weight: Weights = None) -> Rows:
         """`fit`, then `transform`, without filling the gaps twice."""
         table = self._fit(X, sample_weight)
         return self.transform(X) if table is None else self._output(open_source(X).head, table)
 
-    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> np.ndarray:
         """The columns that were not empty."""
         layout, kept = self._fitted.layout, self._kept
         if input_features is not None:
@@ -105,22 +113,23 @@ class Imputer(TransformerMixin, Estimator):
             np.concatenate([layout.numeric, layout.categorical, list(self._fitted.constants)])
         ).astype(int)
 
-    def _policy(self, **settings: Any) -> Policy:
+    def _policy(self, **settings: Stored) -> Policy:
         rank = self.n_components
         if rank is not None and not (isinstance(rank, Integral) and rank >= 0):
             raise DataError(f"n_components must be a whole number from 0, or None; not {rank!r}.")
         return super()._policy(
             missing_categories="impute",
+            imputes_numbers=True,
             imputation_rank=None if rank is None else int(rank),
             crosses_levels=False,
         )
 
-    def _fit(self, X: Any, sample_weight: Any) -> Table | None:
+    def _fit(self, X: TableLike, sample_weight: Weights) -> Table | None:
         data = self._open(X, sample_weight)
         declared = assign_roles(data, "both", categorical=self.categorical, numeric=self.numeric, strict=True)
         if dates := declared.names(declared.numeric[data.head.kinds[declared.numeric] == Kind.DATE]):
             raise DataError(f"Imputer cannot fill dates: leave out {dates[0]!r}, or turn it into numbers.")
-        prepared = prepare(data, declared, self._policy(), 1, always_impute=True)
+        prepared = prepare(data, declared, self._policy(), 1)
         assert prepared.completion is not None
         self._forget()
         self._fitted = FittedImputer(
@@ -129,19 +138,19 @@ class Imputer(TransformerMixin, Estimator):
         warn(prepared.notes)
         return prepared.table
 
-    def _filled(self, frame: Frame) -> Any:
+    def _filled(self, frame: Frame) -> Rows:
         fitted = self._fitted
         layout = layout_for(frame, fitted.declared, fitted.layout, "Imputer")
         part = layout.encode(frame)
         survey(layout, part)  # refuses an infinity
         return self._output(frame, fitted.completion.complete(aligned(part, layout, self._policy())))
 
-    def _output(self, frame: Frame, table: Table) -> Any:
+    def _output(self, frame: Frame, table: Table) -> Rows:
         fitted, numbers = self._fitted, table.numbers.read(ALL, ALL)
         layout = fitted.layout
         if not fitted.constants and not len(layout.categorical):
             return numbers
-        columns: dict[int, Any] = dict(zip(layout.numeric.tolist(), numbers.T, strict=True))
+        columns: dict[int, Stored] = dict(zip(layout.numeric.tolist(), numbers.T, strict=True))
         fills = {
             position: _named(codes, levels)
             for position, codes, levels in zip(

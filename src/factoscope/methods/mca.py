@@ -1,25 +1,33 @@
 """Multiple correspondence analysis."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
+from typing import Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
 
+from factoscope.aliases import ColumnList, Components, Label, TableLike
+from factoscope.choices import Missing, MissingCategories, Solver, Unknown
 from factoscope.core.row_count import WeightKindOption
 from factoscope.core.types import Flags
 from factoscope.errors import DataError, require_choice
 from factoscope.messages import say
-from factoscope.model.clouds import eigenvalue_table
-from factoscope.model.summaries import with_worded_columns
-from factoscope.model.triplet_analysis import Analysis, Categories, Weighting, standard_scale
+from factoscope.model.account import Finding, ResultTable, Section
+from factoscope.model.axis_reading import described_count
+from factoscope.model.state import Stored
+from factoscope.model.triplet_analysis import Analysis
+from factoscope.model.triplet_results import Categories
+from factoscope.model.weighting import Weighting, standard_scale
 from factoscope.preprocessing.pipeline import Prepared
 from factoscope.preprocessing.policy import Policy
-from factoscope.summary import Listing
 from factoscope.tables.layout import MISSING, Layout, has_missing_level
 
+Passive: TypeAlias = Mapping[Label, Label | Iterable[Label]] | Iterable[tuple[Label, Label]] | None
+Correction = Literal["greenacre", "benzecri"]
 
-class MCA(Categories, Analysis):
+
+class MCA(Analysis, Categories):
     """Multiple correspondence analysis. Every active column is categorical, whatever its dtype.
 
     Parameters
@@ -44,21 +52,21 @@ class MCA(Categories, Analysis):
     """
 
     title = say("Multiple correspondence analysis")
-    _accepts = "categories"
-    _at_barycenters = False
+    accepts = "categories"
+    _at_means = False
 
     def __init__(
         self,
-        n_components: int | float | str | None = 5,
+        n_components: Components = 5,
         *,
-        supplementary: Any = None,
-        missing: str = "impute",
-        missing_categories: str = "passive",
-        passive: Any = None,
+        supplementary: ColumnList = None,
+        missing: Missing = "impute",
+        missing_categories: MissingCategories = "passive",
+        passive: Passive = None,
         pool_rare: float = 0.0,
-        unknown: str = "error",
-        categorical: Any = None,
-        solver: str = "auto",
+        unknown: Unknown = "error",
+        categorical: ColumnList = None,
+        solver: Solver = "auto",
         weight_kind: WeightKindOption = "auto",
     ) -> None:
         self.n_components = n_components
@@ -72,7 +80,7 @@ class MCA(Categories, Analysis):
         self.solver = solver
         self.weight_kind = weight_kind
 
-    def corrected_eigenvalues(self, method: str = "greenacre") -> pd.DataFrame:
+    def corrected_eigenvalues(self, method: Correction = "greenacre") -> pd.DataFrame:
         """The eigenvalues above 1/Q, rid of the inertia that coding Q variables as indicators adds.
 
         Benzécri's percentages are shares of their own sum. Greenacre's are shares of the Burt table's
@@ -87,30 +95,51 @@ class MCA(Categories, Analysis):
             raise DataError("Corrected eigenvalues need every eigenvalue. Fit with solver='covariance'.")
         corrected = (count / (count - 1) * (values[values > (1 + 1e-9) / count] - 1 / count)) ** 2
         if method == "benzecri":
-            return eigenvalue_table(corrected, corrected.sum())
+            return self.kept_axes().eigenvalue_table(corrected, corrected.sum())
         metric, owners = fitted.decomposition.triplet.metric, fitted.layout.owners[fitted.layout.active]
         held = np.bincount(owners, metric * count)  # by variable, the frequency of its active levels
         diagonal = (np.count_nonzero(metric) - 2 * held.sum() + held @ held) / count**2
-        return eigenvalue_table(corrected, count / (count - 1) * (values @ values - diagonal))
+        return self.kept_axes().eigenvalue_table(
+            corrected, count / (count - 1) * (values @ values - diagonal)
+        )
 
-    def _weighting(self, prepared: Prepared) -> Weighting:
+    def weighting(self, prepared: Prepared) -> Weighting:
         layout = prepared.layout
         metric = level_metric(prepared, self.missing_categories, self.passive)
         return Weighting(standard_scale(prepared), metric[layout.active] / len(layout.categorical))
 
-    def _policy(self, **settings: Any) -> Policy:
+    def _policy(self, **settings: Stored) -> Policy:
         return super()._policy(crosses_levels=self.passive is not None, **settings)
 
-    def _own_listings(self) -> list[str | Listing]:
-        fitted = self._fitted
-        if len(fitted.layout.categorical) < 2 or fitted.spectrum is None:
-            return []
-        rates = self.corrected_eigenvalues()
-        caption = say("Greenacre's corrected eigenvalues")
-        return [Listing(caption, with_worded_columns(rates), most_rows=10)] if len(rates) else []
+    def sections(self, data: TableLike | None) -> Iterator[Section]:
+        yield from super().sections(data)
+        if self.n_components_ and len(self._fitted.layout.categorical) > 1:
+            caption = say("Greenacre's corrected eigenvalues")
+            tables = [
+                ResultTable("eigenvalues_benzecri", partial(self._corrected, "benzecri")),
+                ResultTable("eigenvalues_greenacre", partial(self._corrected, "greenacre"), caption, True),
+            ]
+            yield Section("dimensions", tables)
+
+    def own_findings(self, data: TableLike | None) -> Iterator[Finding]:
+        if described_count(self) > 1 and len(rates := self._corrected("greenacre")) > 1:
+            text = say(
+                "Raw shares understate an MCA: with Greenacre's correction, the first plane shows "
+                "{share:.1%}.",
+                share=rates["cumulative"].iloc[1] / 100,
+            )
+            yield Finding(text, "rates")
+
+    def _corrected(self, method: Correction) -> pd.DataFrame:
+        """Empty where they cannot be had."""
+        if len(self._fitted.layout.categorical) < 2 or self._fitted.spectrum is None:
+            return pd.DataFrame()
+        return self.corrected_eigenvalues(method).rename_axis("axis")
 
 
-def level_metric(prepared: Prepared, missing_categories: str, passive: Any = None) -> np.ndarray:
+def level_metric(
+    prepared: Prepared, missing_categories: MissingCategories, passive: Passive = None
+) -> np.ndarray:
     """For every column of the table: 1 for a number, its frequency for a level, and 0 for a passive one."""
     layout, metric = prepared.layout, prepared.moments.mean.copy()
     metric[: len(layout.numbers)] = 1
@@ -119,15 +148,18 @@ def level_metric(prepared: Prepared, missing_categories: str, passive: Any = Non
     return metric
 
 
-def _passive_levels(layout: Layout, passive: Any, missing_too: bool) -> Flags:
+def _passive_levels(layout: Layout, passive: Passive, missing_too: bool) -> Flags:
     keys = layout.level_index(slice(len(layout.categorical))).tolist()
-    if isinstance(passive, Mapping):
-        passive = [
-            (name, level)
-            for name, levels in passive.items()
-            for level in (levels if isinstance(levels, list | tuple | set) else [levels])
-        ]
-    wanted = {tuple(key) if isinstance(key, list) else key for key in ([] if passive is None else passive)}
+    pairs = list(passive.items() if isinstance(passive, Mapping) else [] if passive is None else passive)
+    if odd := [pair for pair in pairs if not (isinstance(pair, tuple | list) and len(pair) == 2)]:
+        raise DataError(f"passive names {odd[0]!r}, which is not a (variable, level) of the active columns.")
+    wanted = {
+        (name, level)
+        for name, levels in pairs
+        for level in (
+            levels if isinstance(passive, Mapping) and isinstance(levels, list | tuple | set) else [levels]
+        )
+    }
     if unknown := wanted - set(keys):
         raise DataError(
             f"passive names {unknown.pop()!r}, which is not a (variable, level) of the active columns."

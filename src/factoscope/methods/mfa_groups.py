@@ -1,10 +1,10 @@
 """The groups of a multiple factor analysis: each one's own analysis, and the links between them."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
+from factoscope.aliases import Label
 from factoscope.core.decomposition import Decomposition, decompose
 from factoscope.core.normal_law import Unseen
 from factoscope.core.products import gram, project
@@ -18,7 +18,7 @@ from factoscope.tables.layout import Layout
 
 @dataclass(frozen=True)
 class Group:
-    name: Any
+    name: Label
     columns: Integers  # in the layout's table
     active: bool
     own: Decomposition  # the group analysed alone

@@ -1,23 +1,29 @@
 """Principal component analysis."""
 
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from numbers import Real
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
+from factoscope.aliases import ColumnList, Components, TableLike, Weights
+from factoscope.choices import Missing, Solver
 from factoscope.core.moments import Moments
 from factoscope.core.row_count import RowCount, WeightKindOption
 from factoscope.core.types import Floats
 from factoscope.errors import DataError, require_choice
 from factoscope.messages import say
-from factoscope.methods.given_metric import read_metric
-from factoscope.model.clouds import by_axis
+from factoscope.methods.given_metric import Metric, read_metric
+from factoscope.model.account import Chart, ResultTable, Section
 from factoscope.model.estimator import NoRowsError
 from factoscope.model.fitted import Fitted
 from factoscope.model.new_rows import Placed
-from factoscope.model.triplet_analysis import Analysis, NumericColumns, Weighting, standard_scale
+from factoscope.model.state import Stored
+from factoscope.model.triplet_analysis import Analysis
+from factoscope.model.triplet_results import NumericColumns
+from factoscope.model.weighting import Weighting, standard_scale
 from factoscope.preprocessing.pipeline import Prepared
 from factoscope.preprocessing.policy import Policy
 from factoscope.tables.correlation import Correlation
@@ -25,9 +31,10 @@ from factoscope.tables.frames import Frame
 from factoscope.tables.sources import open_source
 
 _DOMINANT_SHARE = 0.9
+_WIDEST_TABLE = 1000  # past this, the correlations are left to `correlation_`
 
 
-class PCA(NumericColumns, Analysis):
+class PCA(Analysis, NumericColumns):
     """Principal component analysis of numeric columns, or of a `Correlation`.
 
     Parameters
@@ -56,20 +63,20 @@ class PCA(NumericColumns, Analysis):
     """
 
     title = say("Principal component analysis")
-    _accepts = "numbers"
+    accepts = "numbers"
 
     def __init__(
         self,
-        n_components: int | float | str | None = 5,
+        n_components: Components = 5,
         *,
         scale: bool = True,
         ddof: float = 0,
-        metric: Any = None,
-        supplementary: Any = None,
-        missing: str = "impute",
+        metric: Metric = None,
+        supplementary: ColumnList = None,
+        missing: Missing = "impute",
         whiten: bool = False,
-        categorical: Any = None,
-        solver: str = "auto",
+        categorical: ColumnList = None,
+        solver: Solver = "auto",
         weight_kind: WeightKindOption = "auto",
     ) -> None:
         self.n_components = n_components
@@ -83,7 +90,7 @@ class PCA(NumericColumns, Analysis):
         self.solver = solver
         self.weight_kind = weight_kind
 
-    def inverse_transform(self, X: Any) -> Floats:
+    def inverse_transform(self, X: ArrayLike) -> Floats:
         """The active columns of the rows that lie at these coordinates, on all the kept axes or the first."""
         fitted, coordinates = self._fitted, np.asarray(X, float)
         if coordinates.ndim != 2 or coordinates.shape[1] > self.n_components_:
@@ -108,12 +115,12 @@ class PCA(NumericColumns, Analysis):
     @cached_property
     def axes_(self) -> pd.DataFrame:
         """The axes a: eigenvectors of V·M, of unit length under M."""
-        return by_axis(self._fitted.decomposition.axes, self._names)
+        return self.kept_axes().table(self._fitted.decomposition.axes, self._names)
 
     @cached_property
     def factors_(self) -> pd.DataFrame:
         """The factors u = M·a. A row's coordinates are its centred, scaled values times these."""
-        return by_axis(self._fitted.decomposition.factors, self._names)
+        return self.kept_axes().table(self._fitted.decomposition.factors, self._names)
 
     @property
     def loadings_(self) -> pd.DataFrame:
@@ -155,11 +162,25 @@ class PCA(NumericColumns, Analysis):
         """The correlations of the columns."""
         return self.covariance_ / np.outer(self.std_, self.std_)
 
+    def sections(self, data: TableLike | None) -> Iterator[Section]:
+        yield from super().sections(data)
+        width = len(self._names)
+        if self.n_components_ and width <= _WIDEST_TABLE and self._fitted.covariance is not None:
+            chart = Chart("correlations", say("Columns that go together are side by side."), {"top": 30})
+            yield Section(
+                "columns", [ResultTable("correlations", lambda: self.correlation_), *[chart] * (width > 2)]
+            )
+
+    def method_sentences(self) -> Iterator[str]:
+        yield from super().method_sentences()
+        if self.metric is not None:
+            yield say("Distances between rows used a metric given by the analyst.")
+
     @property
     def _names(self) -> pd.Index:
         return self._fitted.layout.columns[self._fitted.layout.numeric]
 
-    def _weighting(self, prepared: Prepared) -> Weighting:
+    def weighting(self, prepared: Prepared) -> Weighting:
         require_choice("scale", self.scale if not isinstance(self.scale, np.bool_) else True, (True, False))
         size = prepared.moments.size
         if not (isinstance(self.ddof, Real) and 0 <= self.ddof < size):
@@ -168,20 +189,20 @@ class PCA(NumericColumns, Analysis):
         metric = read_metric(self.metric, prepared.declared, prepared.layout)
         return Weighting(standard_scale(prepared, self.scale, inflation), metric, inflation)
 
-    def _policy(self, **settings: Any) -> Policy:
-        if self.metric is not None and not isinstance(self.metric, dict) and np.ndim(self.metric) == 2:
+    def _policy(self, **settings: Stored) -> Policy:
+        if self.metric is not None and not isinstance(self.metric, Mapping) and np.ndim(self.metric) == 2:
             # A full metric is as large as the covariance matrix, so no other route saves anything.
             settings["solver"] = "covariance"
         return super()._policy(**settings)
 
-    def _prepare(self, X: Any, sample_weight: Any) -> Prepared:
+    def prepare(self, X: TableLike, sample_weight: Weights) -> Prepared:
         if not isinstance(X, Correlation):
-            return super()._prepare(X, sample_weight)
+            return super().prepare(X, sample_weight)
         if sample_weight is not None:
             raise DataError(
                 "A correlation matrix has no rows to weigh. Give the weights to correlate instead."
             )
-        layout = self._assign_roles(open_source(X.matrix))
+        layout = self.assign_roles(open_source(X.matrix))
         order, size = layout.numbers, len(layout.numbers)
         matrix = X.covariance.to_numpy(float)[np.ix_(order, order)]
         count = round(X.n_obs) if X.n_obs else size + 1
@@ -202,8 +223,8 @@ class PCA(NumericColumns, Analysis):
             coordinates /= np.sqrt(self._fitted.decomposition.kept)
         return coordinates
 
-    def _remarks(self, fitted: Fitted) -> list[str]:
-        notes, triplet = super()._remarks(fitted), fitted.decomposition.triplet
+    def remarks(self, fitted: Fitted) -> list[str]:
+        notes, triplet = super().remarks(fitted), fitted.decomposition.triplet
         if not self.scale and triplet.is_diagonal and len(inertias := triplet.inertias) > 1:
             largest = int(inertias.argmax())
             if (share := inertias[largest] / inertias.sum()) > _DOMINANT_SHARE:

@@ -1,20 +1,20 @@
 """Everything that a fitted model knows, apart from its rows: what a model file holds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from factoscope.core import points
 from factoscope.core.decomposition import Decomposition, decompose
 from factoscope.core.iterative_pca import Filler, filler_of_axes, filler_of_complete
 from factoscope.core.moments import Moments
 from factoscope.core.normal_law import Law
-from factoscope.core.points import Points
+from factoscope.core.points import Points, active_coordinates, barycenters, supplementary_coordinates
 from factoscope.core.shrinkage import law_of_axes, law_of_covariance
 from factoscope.core.types import Floats, Integers
-from factoscope.model.clouds import CategoryCloud, ColumnCloud
+from factoscope.model.axes import Axes
+from factoscope.model.clouds import CategoryCloud, ColumnCloud, Levels, Role
+from factoscope.model.state import Stored
 from factoscope.preprocessing.expected_moments import shape_of
 from factoscope.preprocessing.imputation import Completion
 from factoscope.tables.layout import Layout
@@ -31,12 +31,13 @@ class Fitted:
     decomposition: Decomposition
     solver: str
     notes: tuple[str, ...]
-    constants: dict[int, Any]
+    constants: dict[int, Stored]
     completion: Completion | None = None
-    details: Any = None  # what one method adds of its own
+    details: Stored = None  # what one method adds of its own
     law: Law | None = None  # of the active columns, where they had gaps
     expects: bool = False  # whether gaps take their conditional means; in version 1 files, `completion` rules
     row_covariance: Floats | None = None  # that of the rows to place, where it is not the one analysed
+    is_derived: bool = False  # whether `moments` are a part of the table's own, rather than these
 
     @property
     def covariance(self) -> Floats | None:
@@ -67,28 +68,33 @@ class Fitted:
             np.zeros((width, found.n_axes)),
             np.zeros(width),
         )
-        coordinates[active], shares[active] = points.active_coordinates(found)
+        coordinates[active], shares[active] = active_coordinates(found)
         masses[active] = metric if metric.ndim == 1 else metric.diagonal()
         others = np.flatnonzero(masses == 0)
         if len(others):
             cross = self.moments.between(others, active)
-            coordinates[others] = points.supplementary_coordinates(found, cross, self.scale[others])
+            coordinates[others] = supplementary_coordinates(found, cross, self.scale[others])
         return Points(coordinates, self.moments.variance / self.scale**2 * found.inflation, masses, shares)
 
-    def columns(self, span: Integers) -> ColumnCloud:
-        names = self.layout.columns[self.layout.numbers[span]]
-        return ColumnCloud(names, self.points.take(span), self.decomposition.kept)
+    def turned(self, signs: Floats) -> "Fitted":
+        return replace(
+            self, decomposition=replace(self.decomposition, vectors=self.decomposition.vectors * signs)
+        )
 
-    def categories(self, supplementary: bool, at_barycenters: bool) -> CategoryCloud:
-        split = len(self.layout.categorical)
-        span = self.layout.spans[3 if supplementary else 2]
-        index = self.layout.level_index(slice(split, None) if supplementary else slice(split))
-        shown = levels = self.points.take(span)
+    def columns(self, span: Integers, axes: Axes, role: Role) -> ColumnCloud:
+        return ColumnCloud(self.layout.columns[self.layout.numbers[span]], self.points.take(span), axes, role)
+
+    def categories(self, axes: Axes, role: Role, at_means: bool) -> CategoryCloud:
+        split, found = len(self.layout.categorical), self.decomposition
+        span = self.layout.spans[3 if role.supplementary else 2]
+        index = self.layout.level_index(slice(split, None) if role.supplementary else slice(split))
+        shown = indicators = self.points.take(span)
         frequency = self.moments.mean[span]
-        if at_barycenters:
-            cross = self.moments.between(span, self.layout.active)
-            shown = points.barycenters(self.decomposition, levels, cross, frequency)
-        return CategoryCloud(index, shown, self.decomposition.kept, levels, frequency, self.moments.rows)
+        if at_means:
+            shown = barycenters(found, indicators, self.moments.between(span, self.layout.active), frequency)
+        means = indicators.coordinates * np.sqrt(found.kept) / found.inflation
+        levels = Levels(indicators, means, frequency, frequency * self.moments.rows.nominal)
+        return CategoryCloud(index, shown, axes, role, levels, at_means)
 
     @cached_property
     def law_for_new_rows(self) -> Law:

@@ -1,69 +1,65 @@
 """The analysis of a triplet, as an estimator. A method only says how it builds its triplet."""
 
-import copy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
-import pandas as pd
 
+from factoscope.aliases import Components, Rows, TableLike, Weights
 from factoscope.core.decomposition import Decomposition, decompose, ties
 from factoscope.core.moments import Moments
 from factoscope.core.points import Points
-from factoscope.core.row_count import WeightKind
+from factoscope.core.retention_rules import Scree
+from factoscope.core.row_count import WeightKindOption
 from factoscope.core.table import Table
 from factoscope.core.triplet import Triplet
 from factoscope.core.types import Floats
 from factoscope.errors import DataError, warn
 from factoscope.messages import listed, say
-from factoscope.model.axis_count import blank_scree, wanted_axes
-from factoscope.model.clouds import CategoryCloud, Cloud, ColumnCloud, axis_names, eigenvalue_table
-from factoscope.model.estimator import Estimator
+from factoscope.model.axis_count import wanted_axes
+from factoscope.model.chance import Chance, unrelated_scree, untested_scree
+from factoscope.model.clouds import Cloud
 from factoscope.model.fitted import Fitted
 from factoscope.model.new_rows import Placed, layout_for, place
-from factoscope.model.summaries import summarise_model
-from factoscope.model.transformer import LazyTransformer
+from factoscope.model.resampling import Refits, Resampling
+from factoscope.model.state import Stored
+from factoscope.model.triplet_results import FittedRows, TripletResults
+from factoscope.model.weighting import Weighting
 from factoscope.preprocessing.batches import Batches
 from factoscope.preprocessing.pipeline import Prepared, prepare
 from factoscope.preprocessing.roles import Accepts, assign_roles
-from factoscope.summary import Listing, Summary
 from factoscope.tables.frames import Frame
 from factoscope.tables.layout import Layout
-from factoscope.tables.sources import Input, is_dask, open_source
+from factoscope.tables.sources import Input, Source, is_dask, open_source
 
 
-@dataclass(frozen=True)
-class Weighting:
-    """A method's choices: the `scale` of every column of the table, and the `metric` of the active ones."""
+class Analysis(TripletResults):
+    """The base of PCA, CA, MCA, FAMD and MFA, and of a method of your own.
 
-    scale: Floats
-    metric: Floats
-    inflation: float = 1.0
-    details: Any = None
-    moments: Moments | None = None  # to analyse in place of the table's own
+    A method states its `title` and the columns that it `accepts` ("numbers", "categories" or "both"), and
+    defines `weighting`. Constructor parameters named as those of `FAMD` have the same effect.
 
+    >>> import numpy as np
+    >>> import factoscope as fs
+    >>> from factoscope.model import Weighting, standard_scale
+    >>> class ParetoPCA(fs.Analysis):
+    ...     title, accepts = "PCA with Pareto scaling", "numbers"
+    ...     def weighting(self, prepared):
+    ...         return Weighting(np.sqrt(standard_scale(prepared)), np.ones(len(prepared.layout.active)))
+    >>> ParetoPCA().fit([[1, 20], [3, 10], [5, 60]]).eigenvalues_["percent"].round().tolist()
+    [97.0, 3.0]
+    """
 
-@dataclass(frozen=True)
-class Rows:
-    """The fitted rows' results, which a model file never holds."""
+    accepts: ClassVar[Accepts]
+    _resampling: ClassVar[type[Resampling]] = Resampling
 
-    labels: pd.Index
-    points: Points
-    details: Any = None
+    def __init__(self, n_components: Components = 5) -> None:
+        self.n_components = n_components
 
-
-class Analysis(LazyTransformer, Estimator):
-    """The base of PCA, CA, MCA, FAMD and MFA."""
-
-    title: ClassVar[str]
-    _accepts: ClassVar[Accepts]
-    _at_barycenters: ClassVar[bool] = True  # where categories are shown
-    n_components: Any
-
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+    def fit(self, X: TableLike, y: object = None, sample_weight: Weights = None) -> Self:
         """Analyse `X`. `sample_weight` is one number for each row, or the name of a column; `y` is unused."""
-        prepared = self._prepare(X, sample_weight)
+        prepared = self.prepare(X, sample_weight)
         fitted, placed = self._solve(prepared)
         rows = None if prepared.table is None else self._measure_rows(prepared, fitted, placed)
         self._forget()
@@ -72,42 +68,39 @@ class Analysis(LazyTransformer, Estimator):
         warn(fitted.notes)
         return self
 
-    def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+    def partial_fit(self, X: TableLike, y: object = None, sample_weight: Weights = None) -> Self:
         """Add a batch of rows. The model is exactly that of one `fit` on all the batches so far."""
         batches = self._batches
         # The first weighted batch settles what the weights are.
         earlier = batches.tally.moments.rows.kind if batches and batches.tally else None
         data = open_source(X, sample_weight, earlier or self.weight_kind)
-        if batches is None and self.__sklearn_is_fitted__():
+        if batches is None and self.is_fitted():
             raise DataError(
                 "This model's fit kept no sums that more rows could join. Fit it on all the rows."
             )
         wanted_axes(self.n_components)
         if batches is None or batches.is_empty:
-            batches = Batches.first(data, self._assign_roles(data), self._accepts, batches)
+            batches = Batches.first(data, self.assign_roles(data), self.accepts, batches)
         batches = batches.add(data, self._policy(), type(self).__name__)
         self._forget()
         self._batches = batches
         return self
 
-    def _transform(self, X: Any) -> Any:
-        if is_dask(X):
-            from factoscope.tables.dask_source import map_rows
+    def transform(self, X: TableLike) -> Rows:
+        """The rows' coordinates, as an array; for a Dask collection, as a lazy one."""
+        return self._transform(X)
 
-            return map_rows(X, self._without_rows()._coordinates, list(self.get_feature_names_out()))
-        blocks = [self._coordinates(frame) for frame in self._frames(X)]
-        return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
-
-    def _fit_transform(self, X: Any, sample_weight: Any) -> Any:
-        rows = self.fit(X, sample_weight=sample_weight)._rows
+    def fit_transform(self, X: TableLike, y: object = None, sample_weight: Weights = None) -> Rows:
+        """`fit`, then `transform`, without going over the rows again."""
+        rows = self.fit(X, y, sample_weight)._rows
         if rows is None or self._drops_rows():
             return self._transform(X)
         return self._output(rows.points.coordinates.copy(order="K"))
 
-    def project(self, rows: Any) -> Cloud:
+    def project(self, rows: TableLike) -> Cloud:
         """Place new rows on the axes, as supplementary ones. Columns are matched by name."""
         blocks = []
-        for frame in self._frames(rows):
+        for frame in self.frames(rows):
             placed = self._place(frame, with_norms=True)
             kept = slice(None) if placed.kept is None else placed.kept
             blocks.append((placed.values[kept], placed.labels[kept]))
@@ -115,106 +108,63 @@ class Analysis(LazyTransformer, Estimator):
         if len(blocks) > 1:
             values = np.concatenate([block for block, _ in blocks])
             labels = labels.append([index for _, index in blocks[1:]])
-        return Cloud(labels, Points(values[:, :-1], values[:, -1]), self._fitted.decomposition.kept)
-
-    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        """`Dim 1`, `Dim 2`, …"""
-        return axis_names(self.n_components_).to_numpy(object)
-
-    def summary(self, language: str = "en") -> Summary:
-        """The main results, as text that also renders as HTML in a notebook."""
-        return summarise_model(self, language)
-
-    @property
-    def n_components_(self) -> int:
-        """The number of axes kept: fewer than asked if the rank is lower."""
-        return int(self._fitted.decomposition.n_axes)
-
-    @property
-    def n_rows_(self) -> int:
-        """The number of rows that shaped the axes."""
-        return int(self._fitted.moments.count)
-
-    @property
-    def weight_kind_(self) -> WeightKind | None:
-        """How the weights were taken: as `counts` or as `sampling` weights. None if there were none."""
-        return self._fitted.moments.rows.kind
-
-    @property
-    def total_inertia_(self) -> float:
-        """The sum of all the eigenvalues."""
-        return float(self._fitted.decomposition.total_inertia)
-
-    @property
-    def solver_(self) -> str:
-        """The route taken: `covariance`, `gram` or `krylov`."""
-        return str(self._fitted.solver)
-
-    @property
-    def active_columns_(self) -> list[Any]:
-        """The columns that shaped the axes, in the table's order."""
-        layout = self._fitted.layout
-        return list(layout.names(np.sort(np.append(layout.numeric, layout.categorical))))
-
-    @cached_property
-    def column_types_(self) -> pd.Series:
-        """How each column in use was taken: `numeric` or `categorical`."""
-        layout = self._fitted.layout
-        used = np.sort(np.append(layout.numbers, layout.variables))
-        kinds = np.where(np.isin(used, layout.numbers), "numeric", "categorical")
-        return pd.Series(kinds, index=layout.columns[used], name="type")
-
-    @cached_property
-    def eigenvalues_(self) -> pd.DataFrame:
-        """`eigenvalue`, `percent` of the total inertia and `cumulative` percent, by axis."""
-        return eigenvalue_table(self._fitted.decomposition.eigenvalues, self.total_inertia_)
-
-    @cached_property
-    def rows_(self) -> Cloud:
-        """The fitted rows."""
-        rows = self._require_rows()
-        return Cloud(rows.labels, rows.points, self._fitted.decomposition.kept)
-
-    @cached_property
-    def supplementary_columns_(self) -> ColumnCloud:
-        """The supplementary numeric columns."""
-        return self._fitted.columns(self._fitted.layout.spans[1])
-
-    @cached_property
-    def supplementary_categories_(self) -> CategoryCloud:
-        """The levels of the supplementary categorical columns."""
-        return self._fitted.categories(supplementary=True, at_barycenters=self._at_barycenters)
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return super().__sklearn_is_fitted__() or self._batches is not None
+        return self._row_cloud(labels, Points(values[:, :-1], values[:, -1]), supplementary=True)
 
     # What a method must or may define.
 
-    def _weighting(self, prepared: Prepared) -> Weighting:
+    def weighting(self, prepared: Prepared) -> Weighting:
+        """The scale and the metric of the columns."""
         raise NotImplementedError
 
-    def _assign_roles(self, data: Input) -> Layout:
+    def assign_roles(self, data: Input) -> Layout:
+        """Which columns are active and which supplementary, as numbers or as categories."""
         options = {name: vars(self).get(name) for name in ("supplementary", "categorical", "numeric")}
-        return assign_roles(data, self._accepts, strict=True, **options)
+        return assign_roles(data, self.accepts, strict=True, **options)
 
-    def _prepare(self, X: Any, sample_weight: Any) -> Prepared:
+    def prepare(self, X: TableLike, sample_weight: Weights) -> Prepared:
+        """The table's layout and its moments."""
         data = self._open(X, sample_weight)
-        return prepare(data, self._assign_roles(data), self._policy(), wanted_axes(self.n_components))
+        return prepare(data, self.assign_roles(data), self._policy(), wanted_axes(self.n_components))
 
-    def _remarks(self, fitted: Fitted) -> list[str]:
+    def null_scree(self, layout: Layout, moments: Moments, triplet: Triplet, details: Stored) -> Scree | None:
+        """The law of chance, as a `Scree` that has no eigenvalues yet. None leaves it to the default."""
+        return None
+
+    def remarks(self, fitted: Fitted) -> list[str]:
         """Notes on the result."""
         return _tie_notes(fitted.decomposition)
 
-    def _row_details(self, table: Table, fitted: Fitted) -> Any:
+    def _row_details(self, table: Table, fitted: Fitted) -> Stored:
         return None
 
     def _output(self, coordinates: Floats) -> Floats:
         """What `transform` makes of coordinates, which it may change in place."""
         return coordinates
 
-    def _own_listings(self) -> list[str | Listing]:
-        """What the summary shows after the eigenvalues."""
-        return []
+    # The interface.
+
+    def is_fitted(self) -> bool:
+        return super().is_fitted() or self._batches is not None
+
+    def frames(self, X: TableLike) -> Source[Frame]:
+        layout, data = self._fitted.layout, open_source(X)
+        return data.frames(None if data.in_memory or not layout.named else self.needed_columns())
+
+    def coordinates(self, rows: TableLike) -> Floats:
+        return np.concatenate([self._place(frame, with_norms=False).values for frame in self.frames(rows)])
+
+    def refits(
+        self, data: TableLike, weights: Weights, kind: WeightKindOption, generator: np.random.Generator
+    ) -> Refits:
+        return self._resampling(self._holding(self._fitted)).refits(data, weights, kind, generator)
+
+    def _chance(self) -> Chance:
+        fitted, found = self._fitted, self._fitted.decomposition
+        blank = self._blank_scree(
+            fitted.layout, fitted.moments, found.triplet, fitted.details, fitted.is_derived
+        )
+        values = found.eigenvalues if fitted.spectrum is None else fitted.spectrum
+        return Chance(replace(blank, values=values, total=found.total_inertia))
 
     # The shared steps.
 
@@ -231,23 +181,19 @@ class Analysis(LazyTransformer, Estimator):
     def _batches(self) -> Batches | None:
         return None
 
-    def _row_weights(self) -> Floats | None:
-        """The weights that `fit` was given, if the model holds its rows and they do not all count once."""
-        counted = self._fitted.moments.rows
-        if self._rows is None or not (counted.is_weighted or counted.count < len(self._rows.labels)):
-            return None
-        weights = self.rows_.masses.to_numpy() * counted.weight
-        return weights.round(6) if counted.repeats else weights
+    def _blank_scree(
+        self, layout: Layout, moments: Moments, triplet: Triplet, details: Stored, is_derived: bool
+    ) -> Scree:
+        default = untested_scree if is_derived else unrelated_scree
+        return self.null_scree(layout, moments, triplet, details) or default(layout, moments, triplet)
 
     def _analyse(self, prepared: Prepared) -> Fitted:
         return self._solve(prepared)[0]
 
     def _solve(self, prepared: Prepared) -> tuple[Fitted, Floats | None]:
-        layout, weighting = prepared.layout, self._weighting(prepared)
-        moments, table = (
-            (weighting.moments, None) if weighting.moments else (prepared.moments, prepared.table)
-        )
-        active = layout.active
+        layout, weighting = prepared.layout, self.weighting(prepared)
+        is_derived, active = weighting.moments is not None, layout.active
+        moments, table = weighting.moments or prepared.moments, None if is_derived else prepared.table
         triplet = Triplet(
             moments.mean[active], moments.variance[active], weighting.scale[active], weighting.metric
         )
@@ -256,7 +202,8 @@ class Analysis(LazyTransformer, Estimator):
             moments.between(active, active) if prepared.solver == "covariance" else None,
             triplet,
             wanted_axes(
-                self.n_components, lambda: blank_scree(self, layout, moments, triplet, weighting.details)
+                self.n_components,
+                lambda: self._blank_scree(layout, moments, triplet, weighting.details, is_derived),
             ),
             prepared.solver,
             weighting.inflation,
@@ -276,23 +223,28 @@ class Analysis(LazyTransformer, Estimator):
             weighting.details,
             prepared.law,
             expects=True,
+            is_derived=is_derived,
         )
-        remarks = self._remarks(fitted)
+        remarks = self.remarks(fitted)
         return replace(fitted, notes=(*fitted.notes, *remarks)) if remarks else fitted, placed
 
-    def _measure_rows(self, prepared: Prepared, fitted: Fitted, placed: Floats | None) -> Rows:
+    def _measure_rows(self, prepared: Prepared, fitted: Fitted, placed: Floats | None) -> FittedRows:
         assert prepared.table is not None
         table, decomposition = prepared.layout.active_part(prepared.table), fitted.decomposition
         values = decomposition.coordinates(table, with_norms=True) if placed is None else placed
         masses = decomposition.inflation * (1 / table.n_rows if table.weights is None else table.shares)
         points = Points(values[:, :-1], values[:, -1], masses)
-        if prepared.unseen is not None:
-            points = points.sharing_all()  # conditional means hold less than the expected inertia
-        return Rows(prepared.labels, points, self._row_details(table, fitted))
+        if prepared.unseen is not None or fitted.is_derived:
+            points = points.sharing_all()  # the rows then hold another inertia than the eigenvalue
+        return FittedRows(prepared.labels, points, self._row_details(table, fitted))
 
-    def _frames(self, X: Any) -> Any:
-        layout, data = self._fitted.layout, open_source(X)
-        return data.frames(None if data.in_memory or not layout.named else self.active_columns_)
+    def _transform(self, X: TableLike) -> Rows:
+        if is_dask(X):
+            from factoscope.tables.dask_source import map_rows
+
+            return map_rows(X, self._holding(self._fitted)._coordinates, list(self.get_feature_names_out()))
+        blocks = [self._coordinates(frame) for frame in self.frames(X)]
+        return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
 
     def _place(self, frame: Frame, with_norms: bool) -> Placed:
         fitted = self._fitted
@@ -304,53 +256,6 @@ class Analysis(LazyTransformer, Estimator):
 
     def _drops_rows(self) -> bool:
         return vars(self).get("missing") == "drop"
-
-    def _without_rows(self) -> Self:
-        """A light copy, to send to workers."""
-        light, fitted = copy.copy(self), self._fitted
-        light._forget()
-        light._fitted = fitted
-        return light
-
-
-class NumericColumns:
-    """Results of a method that has active numeric columns."""
-
-    _fitted: Any
-
-    @cached_property
-    def columns_(self) -> ColumnCloud:
-        """The active numeric columns."""
-        return self._fitted.columns(self._fitted.layout.spans[0])
-
-
-class Categories:
-    """Results of a method that has active categorical columns."""
-
-    _fitted: Any
-    _at_barycenters: ClassVar[bool]
-
-    @cached_property
-    def categories_(self) -> CategoryCloud:
-        """The levels of the active categorical columns."""
-        return self._fitted.categories(supplementary=False, at_barycenters=self._at_barycenters)
-
-    @cached_property
-    def associations_(self) -> pd.DataFrame:
-        """Each active variable's link with each axis: r² for a numeric one, and η² for a categorical one."""
-        layout = self._fitted.layout
-        table = pd.concat([self._fitted.columns(layout.spans[0]).cos2, self.categories_.eta2])
-        return table.iloc[np.argsort(np.append(layout.numeric, layout.categorical))]
-
-
-def standard_scale(prepared: Prepared, scaled: Any = True, inflation: float = 1.0) -> Floats:
-    """Numbers by their standard deviation where `scaled`, and indicators by their frequency."""
-    moments = prepared.moments
-    scale, split = moments.mean.copy(), moments.n_numbers
-    scale[:split] = np.where(scaled, np.sqrt(moments.variance[:split] * inflation), 1.0)
-    # Under a bootstrap's weights a column can come out constant, and a level unused.
-    scale[scale == 0] = 1.0
-    return scale
 
 
 def _tie_notes(decomposition: Decomposition) -> list[str]:

@@ -6,12 +6,17 @@ from collections.abc import Sequence
 from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from factoscope.errors import DataError, require_choice
+from factoscope.interpret.observations import Observations
 from factoscope.messages import LANGUAGES
+from factoscope.model.interface import Model, require_model
+from factoscope.model.ordination import Ordination
 from factoscope.plot import cluster_charts
+from factoscope.plot.colouring import values_for
 from factoscope.plot.figure_options import MapOptions
 from factoscope.plot.maps import Map, View
-from factoscope.plot.observations import Observations
 from factoscope.plot.planes import plane_scenes
 from factoscope.plot.point_sizes import WEIGHTS
 from factoscope.plot.scene import Scene
@@ -23,6 +28,11 @@ if TYPE_CHECKING:
 
 _MEASURES = {"cos2": "cos2", "cos²": "cos2", "contribution": "contribution"}
 _MEASURES |= dict.fromkeys(("contributions", "contrib"), "contribution")
+
+
+def analysis_of(model: Model) -> Ordination:
+    """The model itself, or the analysis under a clustering."""
+    return require_model(model, "A figure").ordination()
 
 
 def show(scenes: Sequence[Scene], ax: Axes | None, language: str, title: str | None = None) -> Figure:
@@ -47,10 +57,17 @@ def show_map(
     if isinstance(color, str):
         color = _named_colouring(color, chart, seen)
     elif color is not None and seen is not None:
-        color = seen.for_cloud(color)
+        color = _for_cloud(seen, color)
     view = view_of(axes, color, options)
     view = replace(view, size=_amounts(view.size, seen), join=_order(view.join, chart, seen))
     return show(plane_scenes(chart, view), ax, language)
+
+
+def _for_cloud(seen: Observations, given: Any) -> Any:
+    """Values that were given for each row of the table, for the cloud's rows alone."""
+    if isinstance(seen.positions, np.ndarray) and np.shape(given) == (seen.frame.n_rows,):
+        return values_for(seen.frame.labels, given).iloc[seen.positions].set_axis(seen.rows.index)
+    return given
 
 
 def _has_column(seen: Observations | None, name: Any) -> bool:
@@ -64,7 +81,7 @@ def _amounts(size: Any, seen: Observations | None) -> Any:
     if isinstance(size, str) and size not in WEIGHTS:
         advice = " For a column, pass the table that holds it as data=." if seen else ""
         raise DataError(f"size={size!r} is neither 'weight' nor 'mass'.{advice}")
-    return size if seen is None or isinstance(size, str) else seen.for_cloud(size)
+    return size if seen is None or isinstance(size, str) else _for_cloud(seen, size)
 
 
 def _order(join: Any, chart: Map, seen: Observations | None) -> Any:

@@ -1,44 +1,46 @@
 """Bars and heat maps."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
 
+from factoscope.aliases import TableLike
 from factoscope.core.types import Floats, Integers
 from factoscope.errors import DataError, require_choice
-from factoscope.interpret.checks import is_factor_model
 from factoscope.messages import LANGUAGES, say
+from factoscope.model.ordination import Ordination
 from factoscope.plot import style
+from factoscope.plot.figure_options import CloudName
 from factoscope.plot.maps import axis_positions
-from factoscope.plot.observations import axis_count
 from factoscope.plot.scene import Axis, Boxes, Key, Label, Lines, Scale, Scene, segment, short_text
 
 _LINE = 14  # the height of a bar or a cell, with its gap
 _MOST_WRITTEN_CELLS = 320
 MOST_LINES = 60
-_CLOUDS = {
-    "variables": ("columns_", "categories_"),
-    "columns": ("columns_",),
-    "categories": ("categories_",),
-    "rows": ("rows_",),
-    "groups": ("groups_",),
-}
 
 
-def result_table(model: Any, of: str, name: str) -> pd.DataFrame:
+def result_table(model: Ordination, of: CloudName, name: Literal["contributions", "cos2"]) -> pd.DataFrame:
     """A table of the clouds that `of` names. The columns of an MCA are its categories."""
-    require_choice("of", of, _CLOUDS)
-    if is_factor_model(model):
-        raise DataError(f"A factor analysis has no {name}. Use loadings.")
-    names = _CLOUDS["variables" if of == "columns" and not hasattr(model, "columns_") else of]
-    tables = [getattr(cloud, name) for each in names if len(cloud := getattr(model, each, ()))]
-    if not tables:
+    require_choice("of", of, get_args(CloudName))
+    held = model.clouds()
+    both = of == "variables" or (of == "columns" and of not in held)
+    clouds = [held[each] for each in (("columns", "categories") if both else (of,)) if each in held]
+    if not clouds:
         raise DataError(f"This {type(model).__name__} holds no results for {of}.")
+    if any(name not in cloud.measures for cloud in clouds):
+        raise DataError(f"A {type(model).__name__} has no {name}. Use loadings.")
+    tables = [cloud.measure(name) for cloud in clouds]
     if len(tables) == 1:
         return tables[0]
     return pd.concat([table.set_axis(table.index.to_flat_index()) for table in tables])
+
+
+def correlations_of(model: Ordination) -> pd.DataFrame:
+    if (matrix := model.result_table("correlations")) is None:
+        raise DataError(f"This {type(model).__name__} keeps no correlations. Pass the table instead.")
+    return matrix
 
 
 def titled(title: str, shown: int, total: int) -> str:
@@ -63,12 +65,12 @@ def largest(values: Floats, count: int) -> Integers:
 
 
 def contribution_bars(
-    model: Any, axes: Any, of: str = "variables", top: int = 20, colour: str | None = None
+    model: Ordination, axes: Any, of: CloudName = "variables", top: int = 20, colour: str | None = None
 ) -> Scene:
     """On several axes, each counts by its eigenvalue, and has its own part of the bar."""
     table = result_table(model, of, "contributions")
-    chosen = axis_positions(axes, axis_count(model))
-    inertias = model.eigenvalues_["eigenvalue"].to_numpy()[chosen]
+    chosen = axis_positions(axes, len(model.kept_axes()))
+    inertias = model.kept_axes().eigenvalues[chosen]
     parts = table.to_numpy()[:, chosen] * inertias / inertias.sum()
     order = largest(parts.sum(axis=1), top)
     ends, lines = np.cumsum(parts[order], axis=1), np.arange(len(order))
@@ -77,13 +79,17 @@ def contribution_bars(
         Boxes(np.column_stack([end - part, lines - 0.36, end, lines + 0.36]), shade)
         for end, part, shade in zip(ends.T, parts[order].T, colours, strict=False)
     ]
-    active = np.count_nonzero(model.rows_.masses) if of == "rows" else len(table)
+    active = np.count_nonzero(model.fitted_rows().masses) if of == "rows" else len(table)
     average, names = 100 / active, table.columns[chosen]
     keys = [
         Key(name, shade, "square") for name, shade in zip(names, colours, strict=False) if len(chosen) > 1
     ]
-    title = say("Contributions to {axes}", axes=" + ".join(names))
-    title = say("Rows' contributions to {axes}", **title.fields) if of == "rows" else title
+    summed = " + ".join(names)
+    title = (
+        say("Rows' contributions to {axes}", axes=summed)
+        if of == "rows"
+        else say("Contributions to {axes}", axes=summed)
+    )
     return Scene(
         titled(title, len(order), len(table)),
         Axis(say("Contribution (%)"), (0, 1.04 * max(ends.max(), average))),
@@ -142,8 +148,8 @@ def _cell_text(value: float) -> str:
     return say("{sign}{value:.2f}", sign=sign, value=abs(float(value)))
 
 
-def cos2_map(model: Any, axes: Any, of: str = "variables", top: int = 30) -> Scene:
-    table, count = result_table(model, of, "cos2"), axis_count(model)
+def cos2_map(model: Ordination, axes: Any, of: CloudName = "variables", top: int = 30) -> Scene:
+    table, count = result_table(model, of, "cos2"), len(model.kept_axes())
     table = table.iloc[:, axis_positions(range(1, min(count, 10) + 1) if axes is None else axes, count)]
     shown = table.iloc[largest(np.nan_to_num(table.to_numpy().sum(axis=1)), top)]
     title = titled(say("Quality of representation"), len(shown), len(table))
@@ -180,9 +186,13 @@ def _seriated(likeness: Floats) -> Integers:
     return np.array(order)
 
 
-def residual_map(cells: Any, top: int = 30) -> Scene:
+def residual_map(model: Ordination, data: TableLike | None, top: int = 30) -> Scene:
     """Which cells of a table of counts are fuller or emptier than independence would make them."""
-    table = cells.residuals
+    if (table := model.result_table("cell_residuals", data)) is None:
+        raise DataError(
+            "Residuals from independence need a CA that holds its rows, of a million cells at most; not this "
+            f"{type(model).__name__}."
+        )
     rows, columns = (np.sort(largest((table.to_numpy() ** 2).sum(axis=side), top)) for side in (1, 0))
     shown = table.iloc[rows, columns]
     reach = max(float(np.abs(shown.to_numpy()).max()), 3)

@@ -6,9 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from factoscope.clusters.hcpc import HCPC
 from factoscope.core.types import Floats, Integers
 from factoscope.errors import DataError
+from factoscope.interpret.observations import Observations
 from factoscope.messages import say
+from factoscope.model.interface import Model, require_model
 from factoscope.plot import style
 from factoscope.plot.charts import by_main_column, heat_map, largest, titled
 from factoscope.plot.colouring import Grouping, grouping
@@ -16,22 +19,23 @@ from factoscope.plot.density import MOST_DOTS
 from factoscope.plot.figure_options import Outline
 from factoscope.plot.map_contents import rows_map
 from factoscope.plot.maps import Map
-from factoscope.plot.observations import Observations, analysis_of
 from factoscope.plot.scene import Axis, Boxes, Key, Layer, Lines, Scale, Scene, segment
 
 _GAINS, _NAMED_LEAVES = 10, 50
 
 
-def require_clusters(model: Any) -> None:
-    if analysis_of(model) is model:
+def require_clusters(model: Model) -> HCPC:
+    if (clustering := require_model(model, "A figure").clustering()) is None:
         raise DataError(f"This figure needs clusters, which {type(model).__name__} lacks. Fit an HCPC.")
+    return clustering
 
 
 def cluster_colours(seen: Observations) -> Grouping:
-    clusters = pd.Categorical.from_codes(seen.clusters, seen.model.cluster_names_)
+    names = require_clusters(seen.model).cluster_names_
+    clusters = pd.Categorical.from_codes(seen.clusters, names)
     colours = grouping(say("Clusters"), clusters)
     # A sample can miss a cluster, and the smallest are pooled: the others must keep their colours.
-    numbers = seen.model.cluster_names_.get_indexer([key.text for key in colours.keys[: colours.n_named]])
+    numbers = names.get_indexer([key.text for key in colours.keys[: colours.n_named]])
     keys = [
         Key(key.text, style.group_colour(number), style.group_shape(number))
         for key, number in zip(colours.keys, numbers, strict=False)
@@ -40,11 +44,11 @@ def cluster_colours(seen: Observations) -> Grouping:
 
 
 def cluster_map(seen: Observations) -> Map:
-    require_clusters(seen.model)
+    clustering = require_clusters(seen.model)
     chart = rows_map(seen)
     title = (
         say("Clusters on the map of the rows")
-        if seen.model.has_structure_
+        if clustering.has_structure_
         else say("Slices of one cloud (no evidence of clusters)")
     )
     # The hull of a crowd is drawn by its few outliers, and says nothing of the rest.
@@ -52,9 +56,8 @@ def cluster_map(seen: Observations) -> Map:
     return replace(chart, title=title, color=cluster_colours(seen), outline=outline)
 
 
-def profile_map(model: Any, top: int = 30) -> Scene:
-    require_clusters(model)
-    table = model.profiles_
+def profile_map(model: Model, top: int = 30) -> Scene:
+    table = require_clusters(model).profiles_
     names = [variable if level == "" else (variable, level) for variable, level in table.index]
     table = table.set_axis(pd.Index(names, object, tupleize_cols=False)).fillna(0)
     shown = table.iloc[largest(np.abs(table.to_numpy()).max(axis=1), top)]
@@ -64,9 +67,9 @@ def profile_map(model: Any, top: int = 30) -> Scene:
     return heat_map(titled(say("Cluster profiles"), len(shown), len(table)), shown, scale)
 
 
-def tree_plot(model: Any, top: int = 60) -> Scene:
+def tree_plot(given: Model, top: int = 60) -> Scene:
     """The tree's `top` branches. A split's height is its gain, so the bars beside it share its scale."""
-    require_clusters(model)
+    model = require_clusters(given)
     tree, leaves, labels, count = model.tree_, model.leaves_, model.labels_, model.n_clusters_
     size = len(tree) + 1
     children, heights = tree[:, :2].astype(int), np.append(np.zeros(size), tree[:, 2])

@@ -9,12 +9,12 @@ import pandas as pd
 
 from factoscope.core.types import Flags, Floats, Integers
 from factoscope.errors import DataError
+from factoscope.interpret.observations import MOST_GROUPS
 from factoscope.messages import say
 from factoscope.plot import style
 from factoscope.plot.scene import Key, Scale
 from factoscope.tables.layout import MISSING
 
-MOST_GROUPS = 20
 _MOST_CODES = 10  # whole numbers with no more values than this stand for groups
 
 

@@ -1,34 +1,33 @@
 """The loadings of a factor analysis, as a heat map."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from factoscope.errors import DataError
-from factoscope.interpret.checks import is_factor_model
 from factoscope.messages import say
+from factoscope.model.clouds import ColumnCloud
+from factoscope.model.ordination import Ordination
 from factoscope.plot import style
 from factoscope.plot.charts import by_main_column, heat_map, largest, titled
-from factoscope.plot.map_contents import axis_label
 from factoscope.plot.maps import axis_positions
-from factoscope.plot.observations import axis_count
 from factoscope.plot.scene import Scale, Scene
 
 MOST_ITEMS = 100
 
 
-def ranked_loadings(model: Any, top: int) -> tuple[pd.DataFrame, int]:
-    if not is_factor_model(model) and not len(getattr(model, "columns_", ())):
+def ranked_loadings(model: Ordination, top: int) -> tuple[pd.DataFrame, int]:
+    if (cloud := model.clouds().get("columns")) is None:
         raise DataError(f"This {type(model).__name__} has no numeric columns, so no loadings. Use cos2.")
-    table = model.loadings_ if is_factor_model(model) else model.columns_.correlations
+    table = cloud.measure("correlations") if isinstance(cloud, ColumnCloud) else cloud.coordinates
     axis_positions(1, table.shape[1])
-    names = pd.Index([axis_label(model, position) for position in range(axis_count(model))], object)
+    names = pd.Index([cloud.axes.label(position) for position in range(len(cloud.axes))], object)
     strongest = largest(np.abs(table.to_numpy()).max(axis=1), top)
     return by_main_column(table.set_axis(names, axis=1).iloc[strongest]), len(table)
 
 
-def loading_map(model: Any, cutoff: float = 0.0, top: int = MOST_ITEMS) -> Scene:
+def loading_map(model: Ordination, cutoff: float = 0.0, top: int = MOST_ITEMS) -> Scene:
     table, total = ranked_loadings(model, top)
-    title = say("Loadings") if is_factor_model(model) else say("Correlations with the axes")
+    title = (
+        say("Loadings") if model.clouds()["columns"].kind == "loadings" else say("Correlations with the axes")
+    )
     return heat_map(titled(title, len(table), total), table, Scale("", -1, 1, style.DIVERGING), cutoff)

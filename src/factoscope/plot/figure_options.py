@@ -1,24 +1,19 @@
 """The types of the figures' parameters."""
 
 from collections.abc import Collection, Hashable, Mapping, Sequence
-from typing import TYPE_CHECKING, Literal, TypeAlias, TypedDict, Union
+from typing import Literal, TypeAlias, TypedDict, Union
 
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from factoscope.aliases import TableLike
 from factoscope.tables.correlation import Correlation
 
-if TYPE_CHECKING:
-    import polars as pl
-
-    from factoscope.tables.files import Scan
-
-Data: TypeAlias = Union[ArrayLike, pd.DataFrame, Correlation, "pl.LazyFrame", "Scan"]
+Data: TypeAlias = TableLike | Correlation
 AxisNumbers: TypeAlias = int | str | Sequence[int | str]  # counted from 1, or named as in "Dim 2"
 Values: TypeAlias = Union[ArrayLike, pd.Series, Mapping[Hashable, object]]  # noqa: UP007 (one for each point)
 Colour: TypeAlias = Literal["cos2", "contribution"] | str | Values | None
 PlainColour: TypeAlias = str | tuple[float, ...] | None
-Language: TypeAlias = Literal["en", "fr"]
 Outline: TypeAlias = Literal["ellipse", "confidence", "hull"]
 Scaling: TypeAlias = Literal["symmetric", "rows", "columns"]
 CloudName: TypeAlias = Literal["variables", "columns", "categories", "rows", "groups"]

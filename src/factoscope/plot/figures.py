@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from factoscope.errors import DataError
-from factoscope.model.estimator import Estimator
+from factoscope.aliases import TableLike
+from factoscope.choices import Language
+from factoscope.interpret.observations import Observations, raw_columns
+from factoscope.model.interface import Model
 from factoscope.plot import charts, cluster_charts, factor_charts
-from factoscope.plot.arguments import one_colour, refuse_colour, show
+from factoscope.plot.arguments import analysis_of, one_colour, refuse_colour, show
 from factoscope.plot.figure_options import (
     AxisNumbers,
     CloudName,
     Data,
-    Language,
     PlainColour,
 )
-from factoscope.plot.observations import Observations, analysis_of, raw_columns
 from factoscope.plot.path_diagram import diagram
 from factoscope.plot.plates import standard_plates
 from factoscope.plot.scree_plot import Rules, scree_plot
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 
 def scree(
-    model: Estimator,
+    model: Model,
     axes: AxisNumbers | None = None,
     color: PlainColour = None,
     ax: Axes | None = None,
@@ -55,7 +55,7 @@ def scree(
 
 
 def contributions(
-    model: Estimator,
+    model: Model,
     axes: AxisNumbers = (1, 2),
     color: PlainColour = None,
     ax: Axes | None = None,
@@ -75,7 +75,7 @@ def contributions(
 
 
 def cos2(
-    model: Estimator,
+    model: Model,
     axes: AxisNumbers | None = None,
     color: PlainColour = None,
     ax: Axes | None = None,
@@ -91,7 +91,7 @@ def cos2(
 
 
 def correlations(
-    source: Estimator | Data,
+    source: Model | Data,
     *,
     ax: Axes | None = None,
     order: bool = True,
@@ -107,8 +107,8 @@ def correlations(
 
 
 def residuals(
-    model: Estimator,
-    data: Data,
+    model: Model,
+    data: TableLike,
     *,
     ax: Axes | None = None,
     top: int = 30,
@@ -116,13 +116,11 @@ def residuals(
     language: Language = "en",
 ) -> Figure:
     """A heat map of the Pearson residuals of the table that a CA was fitted on."""
-    if not hasattr(analysis := analysis_of(model), "cells"):
-        raise DataError(f"Residuals from independence need a CA, not {type(analysis).__name__}.")
-    return show([charts.residual_map(analysis.cells(data), top)], ax, language, title)
+    return show([charts.residual_map(analysis_of(model), data, top)], ax, language, title)
 
 
 def loadings(
-    model: Estimator,
+    model: Model,
     *,
     ax: Axes | None = None,
     cutoff: float = 0.0,
@@ -135,7 +133,7 @@ def loadings(
 
 
 def factor_diagram(
-    model: Estimator,
+    model: Model,
     *,
     ax: Axes | None = None,
     cutoff: float = 0.3,
@@ -148,7 +146,7 @@ def factor_diagram(
 
 
 def dendrogram(
-    model: Estimator,
+    model: Model,
     *,
     ax: Axes | None = None,
     top: int = 60,
@@ -160,7 +158,7 @@ def dendrogram(
 
 
 def cluster_profiles(
-    model: Estimator,
+    model: Model,
     *,
     ax: Axes | None = None,
     top: int = 30,
@@ -171,9 +169,7 @@ def cluster_profiles(
     return show([cluster_charts.profile_map(model, top)], ax, language, title)
 
 
-def standard_figures(
-    model: Estimator, data: Data | None = None, language: Language = "en"
-) -> dict[str, Figure]:
+def standard_figures(model: Model, data: Data | None = None, language: Language = "en") -> dict[str, Figure]:
     """The figures of the report, by name. With `data`, rows take the colours of a supplementary column.
 
     >>> import factoscope as fs
@@ -186,13 +182,11 @@ def standard_figures(
     }
 
 
-def _correlations(source: Any) -> pd.DataFrame:
+def _correlations(source: Model | Data) -> pd.DataFrame:
     if isinstance(source, Correlation):
         return source.matrix
-    if hasattr(type(source), "fit"):
-        if not hasattr(analysis := analysis_of(source), "correlation_"):
-            raise DataError(f"This {type(analysis).__name__} keeps no correlations. Pass the table instead.")
-        return analysis.correlation_
+    if isinstance(source, Model):
+        return charts.correlations_of(analysis_of(source))
     from factoscope.factors import correlate
 
     frame = open_frame(source)

@@ -1,19 +1,20 @@
-"""What each map holds, for each method."""
+"""What each map holds, from a model's clouds."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
+from factoscope.aliases import TableLike
 from factoscope.errors import DataError, require_choice
-from factoscope.interpret.checks import is_factor_model
+from factoscope.interpret.observations import Observations
 from factoscope.messages import say
-from factoscope.model.axis_count import analyses_counts
+from factoscope.model.clouds import CategoryCloud, Cloud, GroupCloud
+from factoscope.model.ordination import Ordination
 from factoscope.plot import style
 from factoscope.plot.colouring import Grouping, grouping
 from factoscope.plot.maps import Look, Map, Series
-from factoscope.plot.observations import Observations, axis_count
 
 ROWS = Look(style.BLUE, tier=4, crowd=True)
 COLUMNS = Look(style.BLUE, "arrow", tier=0)
@@ -25,38 +26,26 @@ BARYCENTRES = Look(style.PURPLE, "diamond", tier=2, supplementary=True)
 _MOST_COLOURED_VARIABLES = 10
 
 
-def axis_label(model: Any, position: int) -> str:
-    if is_factor_model(model):
-        return say("Factor {number}", number=position + 1)
-    return f"Dim {position + 1}"
-
-
 def map_of(
-    model: Any, title: str, series: list[Series | None], frame: str = "free", color: Any = None
+    model: Ordination, title: str, series: list[Series | None], frame: str = "free", color: Any = None
 ) -> Map:
-    count = axis_count(model)
-    percents = (model.variance_ if is_factor_model(model) else model.eigenvalues_)["percent"].to_numpy()[
-        :count
-    ]
-    titles = tuple(
-        say("{axis} ({share:.1%})", axis=axis_label(model, position), share=float(percent) / 100)
-        for position, percent in enumerate(percents)
-    )
+    axes = model.kept_axes()
     if not (present := tuple(each for each in series if each)):
         raise DataError(f"This {type(model).__name__} has no points for the figure {str(title)!r}.")
-    return Map(title, titles, percents, present, frame, color)
+    return Map(title, tuple(map(axes.title, range(len(axes)))), 100 * axes.shares, present, frame, color)
 
 
-def series_of(title: str, cloud: Any, look: Look, table: str = "coordinates") -> Series | None:
-    if cloud is None or not len(cloud.index):
+def series_of(cloud: Cloud | None, look: Look, as_links: bool = False) -> Series | None:
+    if not cloud:
         return None
-    shapes = hasattr(cloud, "masses") and not look.supplementary and cloud.masses.any()
+    shapes = "masses" in cloud.measures and not look.supplementary and cloud.masses.any()
+    links = cloud.links() if as_links and cloud.kind == "variables" else None
     return Series(
-        title,
+        cloud.index.name if cloud.kind == "profiles" and cloud.index.name else cloud.role.title,
         cloud.index,
-        getattr(cloud, table).to_numpy(),
+        cloud.points.coordinates if links is None else links,
         look,
-        cloud.cos2.to_numpy() if hasattr(cloud, "cos2") else None,
+        cloud.cos2.to_numpy() if "cos2" in cloud.measures else None,
         cloud.contributions.to_numpy() if shapes else None,
         cloud.masses.to_numpy() if shapes else None,
     )
@@ -73,31 +62,30 @@ def _with_passive(series: Series | None, title: str) -> list[Series | None]:
 
 
 def row_series(seen: Observations, colour: str = style.BLUE) -> list[Series | None]:
-    if seen.cloud is None:
-        raise DataError("This model holds no rows. Pass some as data=, to be placed on its axes.")
-    named = analyses_counts(seen.analysis) and len(seen.cloud.index) <= 150
-    look = replace(PROFILES if named else ROWS, colour=colour)
-    title = seen.cloud.index.name if named and seen.cloud.index.name else say("Rows")
-    rows = series_of(title, seen.cloud, look)
-    return _with_passive(rows and replace(rows, side="rows"), say("Supplementary rows"))
+    named = seen.rows.kind == "profiles" and len(seen.rows) <= 150
+    rows = series_of(seen.rows, replace(PROFILES if named else ROWS, colour=colour))
+    rows = rows and replace(rows, title=rows.title if named else say("Rows"), side="rows")
+    return _with_passive(rows, say("Supplementary rows"))
 
 
-def column_series(model: Any, table: str = "coordinates", colour: str = style.BLUE) -> list[Series | None]:
-    look = CATEGORIES if analyses_counts(model) else replace(COLUMNS, colour=colour)
-    if is_factor_model(model):
-        return [Series(say("Items"), model.loadings_.index, model.loadings_.to_numpy(), look)]
-    table, title = ("coordinates", model.columns_.index.name) if analyses_counts(model) else (table, None)
-    return [
-        series_of(title or say("Columns"), getattr(model, "columns_", None), look, table),
-        series_of(say("Supplementary columns"), model.supplementary_columns_, look.as_supplementary(), table),
-    ]
+def column_series(model: Ordination, as_links: bool = False, colour: str = style.BLUE) -> list[Series | None]:
+    """The active columns, or None, and then the others of their kind. `as_links` asks for correlations."""
+    are_profiles = model.row_kind == "profiles" and not as_links
+    kinds = ("profiles",) if are_profiles else ("variables", "loadings")
+    look = CATEGORIES if are_profiles else replace(COLUMNS, colour=colour)
+    clouds = {
+        name: cloud
+        for name, cloud in model.clouds().items()
+        if cloud.kind in kinds and cloud.role.side == "columns"
+    }
+    active = series_of(clouds.pop("columns", None), look, as_links)
+    return [active, *(series_of(cloud, look.as_supplementary(), as_links) for cloud in clouds.values())]
 
 
-def category_series(model: Any) -> list[Series | None]:
-    active = series_of(say("Categories"), getattr(model, "categories_", None), CATEGORIES)
-    extra = series_of(
-        say("Supplementary categories"), getattr(model, "supplementary_categories_", None), BARYCENTRES
-    )
+def category_series(model: Ordination) -> list[Series | None]:
+    clouds = model.clouds()
+    active = series_of(clouds.get("categories"), CATEGORIES)
+    extra = series_of(clouds.get("supplementary_categories"), BARYCENTRES)
     if extra and len(variables := extra.index.unique(0)) == 1 and not active:
         # With a single variable on the map, the legend names it once.
         names = [key[1] if isinstance(key[1], str) else key for key in extra.index]
@@ -108,40 +96,37 @@ def category_series(model: Any) -> list[Series | None]:
 
 def rows_map(seen: Observations, with_categories: bool = False) -> Map:
     model = seen.analysis
-    extra = (
-        category_series(model)[-1:] if with_categories and getattr(model, "_at_barycenters", False) else []
-    )
-    title = (
-        say("Factor scores")
-        if is_factor_model(model)
-        else say("Rows")
-        if analyses_counts(model)
-        else say("Map of the rows")
-    )
-    return map_of(model, title, [*row_series(seen), *extra])
+    categories = model.clouds().get("supplementary_categories")
+    among_rows = with_categories and isinstance(categories, CategoryCloud) and categories.at_means
+    title = say("Map of the rows") if seen.rows.kind == "observations" else seen.rows.role.title
+    return map_of(model, title, [*row_series(seen), *(category_series(model)[-1:] if among_rows else [])])
 
 
-def circle_map(model: Any) -> Map:
-    if analyses_counts(model):
+def circle_map(model: Ordination) -> Map:
+    series, columns = column_series(model, as_links=True), model.clouds().get("columns")
+    if model.row_kind == "profiles" and not any(series):
         raise DataError("The columns of a CA are profiles, which have no correlation circle. Use biplot.")
-    if is_factor_model(model):
-        return map_of(model, say("Loadings"), column_series(model), "free" if model.oblique_ else "circle")
-    chart = map_of(model, say("Correlation circle"), column_series(model, "correlations"), "circle")
+    if columns and columns.kind == "loadings":
+        # Loadings on correlated factors are no correlations, and can pass the circle.
+        is_oblique = not np.allclose(np.asarray(columns.links()), columns.points.coordinates)
+        return map_of(model, say("Loadings"), series, "free" if is_oblique else "circle")
+    chart = map_of(model, say("Correlation circle"), series, "circle")
     return replace(chart, color=by_group(model, chart.series[0]))
 
 
-def columns_map(model: Any) -> Map:
-    if analyses_counts(model):
+def columns_map(model: Ordination) -> Map:
+    if model.row_kind == "profiles":
         return map_of(model, say("Columns"), column_series(model))
-    has_columns = is_factor_model(model) or len(getattr(model, "columns_", ()))
-    return circle_map(model) if has_columns else categories_map(model)
+    return (
+        categories_map(model)
+        if "categories" in model.clouds() and "columns" not in model.clouds()
+        else circle_map(model)
+    )
 
 
-def categories_map(model: Any) -> Map:
-    if analyses_counts(model) and not len(model.supplementary_categories_):
-        return map_of(
-            model, say("Rows and columns"), [*row_series(Observations(model)), *column_series(model)]
-        )
+def categories_map(model: Ordination) -> Map:
+    if model.row_kind == "profiles" and "supplementary_categories" not in model.clouds():
+        return biplot_map(Observations(model))
     chart = map_of(model, say("Categories"), category_series(model))
     first = chart.series[0]
     if first.look.supplementary:
@@ -156,9 +141,9 @@ def categories_map(model: Any) -> Map:
 def biplot_map(seen: Observations, scaling: str = "symmetric", axes: Any = slice(2)) -> Map:
     require_choice("scaling", scaling, ("symmetric", "rows", "columns"))
     model = seen.analysis
-    if analyses_counts(model):
+    if model.row_kind == "profiles":
         rows, columns = row_series(seen), column_series(model)
-        roots = np.sqrt(model.eigenvalues_["eigenvalue"].to_numpy()[: axis_count(model)])
+        roots = np.sqrt(model.kept_axes().eigenvalues)
 
         def standard(cloud: list[Series | None]) -> list[Series | None]:
             return [each and replace(each, coordinates=each.coordinates / roots) for each in cloud]
@@ -173,7 +158,7 @@ def biplot_map(seen: Observations, scaling: str = "symmetric", axes: Any = slice
     # Without active columns, nothing would set the scale of supplementary arrows.
     columns = column_series(model, colour=style.INK)
     arrows = list(filter(None, columns)) if columns[0] else []
-    if arrows and rows[0] and axis_count(model):
+    if arrows and rows[0] and len(model.kept_axes()):
         # Arrows reach as far as most rows do, whatever the units.
         reach = np.quantile(np.linalg.norm(rows[0].coordinates[:, axes], axis=1), 0.97)
         longest = np.linalg.norm(arrows[0].coordinates[:, axes], axis=1).max()
@@ -184,7 +169,8 @@ def biplot_map(seen: Observations, scaling: str = "symmetric", axes: Any = slice
             )
             for each in arrows
         ]
-        if len(arrows) > 1 and getattr(model, "scale", True) is not True:
+        extra = model.clouds().get("supplementary_columns")
+        if extra and not np.allclose(extra.distances, 1):
             # Unscaled, a supplementary column has a unit of its own, so its length would mean nothing.
             arrows = arrows[:1]
     # In ink, so that they are not taken for a group of rows.
@@ -195,44 +181,36 @@ def biplot_map(seen: Observations, scaling: str = "symmetric", axes: Any = slice
     return map_of(model, say("Biplot"), [*rows, *arrows, *levels])
 
 
-def associations_map(model: Any) -> Map:
-    def series(title: str, columns: Any, categories: Any, look: Look) -> Series | None:
-        tables = [columns.cos2] if columns is not None and len(columns) else []
+def associations_map(model: Ordination) -> Map:
+    def series(title: str, prefix: str, look: Look) -> Series | None:
+        columns, categories = clouds.get(f"{prefix}columns"), clouds.get(f"{prefix}categories")
+        tables = [columns.cos2] if columns else []
         shares = tables.copy()
-        if categories is not None and len(categories):
+        if isinstance(categories, CategoryCloud):
             # A variable spreads over one dimension fewer than it has categories, and η² is its part on one.
-            levels = categories.index.get_level_values(0).value_counts()[categories.eta2.index]
             tables.append(categories.eta2)
-            shares.append(categories.eta2.div(np.maximum(levels - 1, 1), axis=0))
+            shares.append(categories.eta2.div(np.maximum(categories.sizes - 1, 1), axis=0))
         if not tables:
             return None
         table = pd.concat(tables)
         return Series(title, table.index, table.to_numpy(), look, pd.concat(shares).to_numpy())
 
-    if is_factor_model(model):
+    clouds = model.clouds()
+    if model.row_kind == "scores":
         raise DataError("A factor analysis has no η² map. Use loadings.")
-    active = series(
-        say("Variables"), getattr(model, "columns_", None), getattr(model, "categories_", None), VARIABLES
-    )
-    extra = series(
-        say("Supplementary variables"),
-        model.supplementary_columns_,
-        model.supplementary_categories_,
-        VARIABLES.as_supplementary(),
-    )
+    active = series(say("Variables"), "", VARIABLES)
+    extra = series(say("Supplementary variables"), "supplementary_", VARIABLES.as_supplementary())
     return map_of(model, say("Variables' links with the axes (η², r²)"), [active, extra])
 
 
-def groups_map(model: Any) -> Map:
-    require_groups(model)
-    active = series_of(say("Groups"), model.groups_, VARIABLES)
-    extra = series_of(say("Supplementary groups"), model.supplementary_groups_, VARIABLES.as_supplementary())
+def groups_map(model: Ordination) -> Map:
+    active = series_of(require_groups(model), VARIABLES)
+    extra = series_of(model.clouds().get("supplementary_groups"), VARIABLES.as_supplementary())
     return map_of(model, say("Groups"), [active, extra], "square")
 
 
-def partial_axes_map(model: Any) -> Map:
-    require_groups(model)
-    table = model.partial_axes_
+def partial_axes_map(model: Ordination) -> Map:
+    table = group_table(model, "partial_axes")
     table = table[table.index.get_level_values(1).isin(["Dim 1", "Dim 2"])]
     series = Series(say("Partial axes"), table.index, table.to_numpy(), COLUMNS, table.to_numpy() ** 2)
     return map_of(
@@ -244,27 +222,37 @@ def by_variable(series: Series) -> Grouping:
     return grouping(say("Variable"), series.index.get_level_values(0), sort=False)
 
 
-def by_group(model: Any, series: Series) -> Grouping | None:
-    """In an MFA, the group of each column or category."""
-    if not hasattr(type(model), "groups_") or series.look.supplementary:
+def by_group(model: Ordination, series: Series) -> Grouping | None:
+    """Where the columns come in groups, the group of each column or category."""
+    if not (members := _members(model)) or series.look.supplementary:
         return None
-    fitted = model._fitted
-    owners = {
-        name: group.name
-        for group in fitted.details.members
-        for name in fitted.layout.names(fitted.layout.owners[group.columns])
-    }
+    owners = {name: group for group, names in members.items() for name in names}
     return _group_colours(model, [owners.get(name) for name in series.index.get_level_values(0)])
 
 
-def _group_colours(model: Any, names: Any) -> Grouping:
+def _members(model: Ordination) -> dict[Any, list[Any]]:
+    clouds = (cloud for cloud in model.clouds().values() if isinstance(cloud, GroupCloud))
+    return {group: names for cloud in clouds for group, names in cloud.members.items()}
+
+
+def _group_colours(model: Ordination, names: Any) -> Grouping:
     """A group keeps its colour from one figure to the next."""
-    known = [*model.groups_.index, *model.supplementary_groups_.index]
+    known = list(_members(model))
     every = grouping(say("Group"), [*known, *names], sort=False)
     used, codes = np.unique(every.codes[len(known) :], return_inverse=True)
     return Grouping(every.title, codes, tuple(every.keys[code] for code in used), len(used))
 
 
-def require_groups(model: Any) -> None:
-    if not hasattr(type(model), "groups_"):
+def require_groups(model: Ordination) -> Cloud:
+    if (groups := model.clouds().get("groups")) is None:
         raise DataError(f"This figure needs groups of columns, which {type(model).__name__} lacks. Use MFA.")
+    return groups
+
+
+def group_table(
+    model: Ordination, name: Literal["partial_axes", "partial_rows"], data: TableLike | None = None
+) -> pd.DataFrame:
+    require_groups(model)
+    if (table := model.result_table(name, data)) is None:
+        raise DataError(f"This {type(model).__name__} has no {name.replace('_', ' ')}.")
+    return table

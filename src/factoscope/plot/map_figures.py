@@ -8,24 +8,25 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 import numpy as np
 
+from factoscope.aliases import TableLike
+from factoscope.choices import Language
 from factoscope.errors import DataError, require_choice
 from factoscope.interpret import bootstrap
 from factoscope.interpret.bootstrap_intervals import Stability
+from factoscope.interpret.observations import Observations, raw_columns
 from factoscope.messages import listed
-from factoscope.model.estimator import Estimator
+from factoscope.model.interface import Model
 from factoscope.plot import cluster_charts, map_contents, overlays
-from factoscope.plot.arguments import is_colour, refuse_colour, show, show_map, view_of
+from factoscope.plot.arguments import analysis_of, is_colour, refuse_colour, show, show_map, view_of
 from factoscope.plot.colouring import values_for
 from factoscope.plot.figure_options import (
     AxisNumbers,
     Colour,
     Data,
-    Language,
     MapOptions,
     Scaling,
 )
 from factoscope.plot.maps import Map, View, as_names, axis_positions
-from factoscope.plot.observations import Observations, analysis_of, axis_count, raw_columns
 from factoscope.plot.trajectories import Ordering
 from factoscope.tables.frames import open_frame
 
@@ -35,7 +36,7 @@ if TYPE_CHECKING:
 
 
 def rows(
-    model: Estimator,
+    model: Model,
     axes: AxisNumbers = (1, 2),
     color: Colour = None,
     ax: Axes | None = None,
@@ -80,7 +81,7 @@ def rows(
 
 
 def biplot(
-    model: Estimator,
+    model: Model,
     axes: AxisNumbers = (1, 2),
     color: Colour = None,
     ax: Axes | None = None,
@@ -95,12 +96,12 @@ def biplot(
     In CA, `scaling="rows"` puts the rows at the barycentres of the columns, and "columns" the reverse.
     """
     seen = Observations.of(model, data)
-    chart = map_contents.biplot_map(seen, scaling, axis_positions(axes, axis_count(seen.analysis)))
+    chart = map_contents.biplot_map(seen, scaling, axis_positions(axes, len(seen.analysis.kept_axes())))
     return show_map(chart, axes, color, ax, language, options, seen)
 
 
 def correlation_circle(
-    model: Estimator,
+    model: Model,
     axes: AxisNumbers = (1, 2),
     color: Colour = None,
     ax: Axes | None = None,
@@ -113,7 +114,7 @@ def correlation_circle(
 
 
 def columns(
-    model: Estimator,
+    model: Model,
     axes: AxisNumbers = (1, 2),
     color: Colour = None,
     ax: Axes | None = None,
@@ -126,7 +127,7 @@ def columns(
 
 
 def categories(
-    model: Estimator,
+    model: Model,
     axes: AxisNumbers = (1, 2),
     color: Colour = None,
     ax: Axes | None = None,
@@ -166,7 +167,7 @@ def _with_supplementary(chart: Map, wanted: Any) -> Map:
 
 
 def eta2(
-    model: Estimator,
+    model: Model,
     axes: AxisNumbers = (1, 2),
     color: Colour = None,
     ax: Axes | None = None,
@@ -179,7 +180,7 @@ def eta2(
 
 
 def groups(
-    model: Estimator,
+    model: Model,
     axes: AxisNumbers = (1, 2),
     color: Colour = None,
     ax: Axes | None = None,
@@ -192,7 +193,7 @@ def groups(
 
 
 def partial_axes(
-    model: Estimator,
+    model: Model,
     axes: AxisNumbers = (1, 2),
     color: Colour = None,
     ax: Axes | None = None,
@@ -205,7 +206,7 @@ def partial_axes(
 
 
 def partial_rows(
-    model: Estimator,
+    model: Model,
     axes: AxisNumbers = (1, 2),
     color: Colour = None,
     ax: Axes | None = None,
@@ -221,7 +222,7 @@ def partial_rows(
 
 
 def scatter(
-    data: Data,
+    data: TableLike,
     x: Hashable,
     y: Hashable,
     color: Colour = None,
@@ -247,7 +248,7 @@ def scatter(
 
 
 def clusters(
-    model: Estimator,
+    model: Model,
     axes: AxisNumbers = (1, 2),
     color: Colour = None,
     ax: Axes | None = None,
@@ -264,8 +265,8 @@ def clusters(
 
 
 def confidence_regions(
-    model: Estimator,
-    data: Data | Stability,
+    model: Model,
+    data: TableLike | Stability,
     axes: AxisNumbers = (1, 2),
     ax: Axes | None = None,
     *,

@@ -8,14 +8,14 @@ import pandas as pd
 
 from factoscope.core.types import Integers
 from factoscope.errors import DataError
-from factoscope.interpret.checks import is_factor_model
+from factoscope.interpret import Stability
+from factoscope.interpret.observations import Observations
 from factoscope.messages import listed, say
-from factoscope.model.axis_count import analyses_counts
+from factoscope.model.ordination import Ordination
 from factoscope.plot import map_contents, style
 from factoscope.plot.charts import largest
 from factoscope.plot.colouring import grouping
 from factoscope.plot.maps import Look, Map, Series, View, axis_positions
-from factoscope.plot.observations import Observations, axis_count
 from factoscope.plot.outlines import ellipse, normal_reach
 from factoscope.plot.planes import plane_scenes
 from factoscope.plot.scene import Key, Lines, Scene
@@ -39,10 +39,9 @@ def raw_map(x: pd.Series, y: pd.Series) -> tuple[Map, Integers]:
 def partial_scene(seen: Observations, view: View, rows: Any = None) -> Scene:
     """Each chosen row joined to where each group alone would put it. By default, those most disputed."""
     model = seen.analysis
-    map_contents.require_groups(model)
-    chart, groups = map_contents.rows_map(seen), model.groups_.index
-    plane, index = axis_positions(view.axes, axis_count(model)), seen.cloud.index
-    table = model.partial_rows_ if seen.are_fitted_rows else model.project_partial(seen.table)
+    groups, chart = map_contents.require_groups(model).index, map_contents.rows_map(seen)
+    plane, index = axis_positions(view.axes, len(model.kept_axes())), seen.rows.index
+    table = map_contents.group_table(model, "partial_rows", seen.table)
     partial = table.to_numpy().reshape(len(index), len(groups), -1)
     if rows is None or isinstance(rows, int):
         chosen = largest(partial[..., plane].var(axis=1).sum(axis=1), 4 if rows is None else rows)
@@ -71,21 +70,21 @@ def partial_scene(seen: Observations, view: View, rows: Any = None) -> Scene:
     return replace(scene, layers=(scene.layers[0], *lines, *scene.layers[1:]))
 
 
-def regions_scene(model: Any, stability: Any, view: View, of: str | None = None) -> Scene:
+def regions_scene(model: Ordination, stability: Stability, view: View, of: str | None = None) -> Scene:
     """Bootstrap ellipses around the columns or the categories; in CA, around rows and columns."""
-    if analyses_counts(model):
+    if model.row_kind == "profiles":
         chart, found = (
             map_contents.biplot_map(Observations(model)),
             [stability.rows, stability.columns, stability.supplementary_columns],
         )
-    elif of == "categories" or (of is None and not hasattr(model, "columns_") and not is_factor_model(model)):
+    elif of == "categories" or (of is None and "columns" not in model.clouds()):
         chart, found = (
             map_contents.categories_map(model),
             [stability.categories, stability.supplementary_categories],
         )
     else:
         chart, found = map_contents.circle_map(model), [stability.correlations or stability.columns]
-    plane = axis_positions(view.axes, axis_count(model))
+    plane = axis_positions(view.axes, len(model.kept_axes()))
     if len(plane) != 2:
         raise DataError("Confidence regions need two axes. For one, read the intervals of bootstrap.")
     outlines = []

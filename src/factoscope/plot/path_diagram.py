@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from factoscope.core.types import Flags, Floats
-from factoscope.interpret.checks import is_factor_model
 from factoscope.messages import LANGUAGES, say
+from factoscope.model.ordination import Ordination
 from factoscope.plot import style
 from factoscope.plot.charts import by_main_column, titled
 from factoscope.plot.factor_charts import MOST_ITEMS, ranked_loadings
@@ -20,10 +20,11 @@ _LETTER = 0.62 * style.LABEL_SIZE
 Parts = Iterator[Layer | Label]
 
 
-def diagram(model: Any, cutoff: float = 0.3, top: int = MOST_ITEMS) -> Scene:
+def diagram(model: Ordination, cutoff: float = 0.3, top: int = MOST_ITEMS) -> Scene:
     """Each loading is written on its item's line. A general factor stands alone, on the items' other side."""
     table, total = ranked_loadings(model, top)
-    links = model.factor_correlations_.to_numpy() if is_factor_model(model) else np.eye(table.shape[1])
+    between = model.result_table("factor_correlations")
+    links = np.eye(table.shape[1]) if between is None else between.to_numpy()
     general = _general_factor(np.abs(table.to_numpy()) >= cutoff, np.abs(links) >= _LEAST_LINK)
     own = [at for at in range(table.shape[1]) if at != general]
     numbered = table.reset_index(drop=True).iloc[:, own]

@@ -1,36 +1,34 @@
 """The scree plot, with the cut-offs of the rules for the number of axes."""
 
-from typing import Any, Literal, get_args
+from typing import Literal, get_args
 
 import numpy as np
 
 from factoscope.errors import require_choice
-from factoscope.interpret import DimensionChoice, choose_dimensions
-from factoscope.interpret.checks import is_factor_model
+from factoscope.interpret import choose_dimensions
 from factoscope.messages import say
+from factoscope.model.ordination import Ordination
 from factoscope.plot import style
 from factoscope.plot.charts import titled
 from factoscope.plot.maps import axis_positions
-from factoscope.plot.observations import axis_count
 from factoscope.plot.scene import Axis, Boxes, Dots, Key, Label, Layer, Lines, Scene, segment
 
 Rules = Literal["main", "all"]
 
 
 def scree_plot(
-    model: Any,
+    model: Ordination,
     top: int = 12,
-    choice: DimensionChoice | None = None,
     colour: str | None = None,
     rules: Rules = "main",
 ) -> Scene:
     """The bars that `choose_dimensions` recommends are dark. Each key gives the count that its rule keeps."""
     require_choice("rules", rules, get_args(Rules))
-    axis_positions(1, axis_count(model))
-    choice = choice or choose_dimensions(model)
+    axis_positions(1, len(model.kept_axes()))
+    choice = choose_dimensions(model)
     table, counts = choice.thresholds.head(max(top, 1)), choice.by_rule
     values, places = table["eigenvalue"].to_numpy(), np.arange(len(table), dtype=float)
-    total = len(model.loadings_) if is_factor_model(model) else model.total_inertia_
+    total = model.kept_axes().total
     ceiling, right = 1.08 * np.nanmax(table.to_numpy()), len(table) - 0.4
     colour = colour or style.BLUE
     colours = np.where(

@@ -8,7 +8,7 @@ import numpy as np
 from factoscope.core.types import Flags, Integers
 from factoscope.errors import DataError
 from factoscope.messages import say
-from factoscope.preprocessing.constant_columns import settle
+from factoscope.preprocessing.constant_columns import drop_constants
 from factoscope.preprocessing.gap_survey import Survey, survey
 from factoscope.preprocessing.gap_treatment import active_flags, drop_incomplete, has_gaps, refuse_gaps
 from factoscope.preprocessing.pipeline import Prepared, crossing_for
@@ -24,7 +24,7 @@ from factoscope.tables.sources import Input
 class Batches:
     layout: Layout
     tally: Tally | None = None
-    single: Flags | None = None
+    float32: Flags | None = None
     dropped: int = 0
     blank: tuple[int, ...] = ()  # the columns taken as categorical only because they have held nothing yet
 
@@ -81,12 +81,12 @@ class Batches:
                 raise DataError(
                     f"Supplementary column {name!r} has missing values. Fill them in for partial_fit."
                 )
-        single = self.single
-        if single is None:
-            single = np.zeros(len(layout.columns), bool)
-            single[layout.numbers] = head.kinds[layout.locate(head, layout.numbers)] == Kind.SINGLE
+        float32 = self.float32
+        if float32 is None:
+            float32 = np.zeros(len(layout.columns), bool)
+            float32[layout.numbers] = head.kinds[layout.locate(head, layout.numbers)] == Kind.SINGLE
         tally = tally if self.tally is None else self.tally.merged(tally)
-        return Batches(layout, tally, single, self.dropped + dropped, blank)
+        return Batches(layout, tally, float32, self.dropped + dropped, blank)
 
     def _still_blank(self, data: Input) -> tuple[int, ...]:
         positions = np.array(self.blank, int)
@@ -101,10 +101,10 @@ class Batches:
         return tuple(positions[still].tolist())
 
     def prepared(self, policy: Policy) -> Prepared:
-        assert self.tally is not None and self.single is not None
+        assert self.tally is not None and self.float32 is not None
         if self.dropped and self.tally.n_rows < 2:
             raise DataError("Hardly any row of the batches was complete. Leave out any column that is empty.")
-        settled = settle(self.tally, policy, self.single)
+        trimmed = drop_constants(self.tally, policy, self.float32)
         if self.dropped:
             total = self.dropped + self.tally.n_rows
             note = say(
@@ -112,8 +112,8 @@ class Batches:
                 count=self.dropped,
                 total=total,
             )
-            settled = replace(settled, notes=[*settled.notes, note])
-        return Prepared.of(self.layout, settled, "covariance")
+            trimmed = replace(trimmed, notes=[*trimmed.notes, note])
+        return Prepared.of(self.layout, trimmed, "covariance")
 
 
 def _are_blank(data: Input, columns: Integers) -> Flags:

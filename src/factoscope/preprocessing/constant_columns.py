@@ -17,7 +17,7 @@ from factoscope.tables.layout import MISSING, RARE, Layout, Part
 
 
 @dataclass(frozen=True)
-class Settled:
+class Trimmed:
     """The final layout with its moments, and which of the first layout's columns it keeps."""
 
     layout: Layout
@@ -37,21 +37,21 @@ class Settled:
         )
 
 
-def settle(tally: Tally, policy: Policy, single: Flags, empty: Flags | None = None) -> Settled:
-    """`single` flags the user's columns that are float32, and `empty` the layout's that hold nothing."""
+def drop_constants(tally: Tally, policy: Policy, float32: Flags, empty: Flags | None = None) -> Trimmed:
+    """`float32` flags the user's columns that are float32, and `empty` the layout's that hold nothing."""
     first, moments = tally.layout, tally.moments
     require_rows(moments.count, tally.n_rows)
     split = moments.n_numbers
     if not np.isfinite(moments.variance).all():
         name = first.names(first.numbers)[int(np.argmin(np.isfinite(moments.variance)))]
         raise DataError(f"Column {name!r} holds numbers too large to square. Change its unit.")
-    flat = is_constant(moments.mean[:split], moments.variance[:split], single[first.numbers])
+    flat = is_constant(moments.mean[:split], moments.variance[:split], float32[first.numbers])
     if not tally.levels and not flat.any():
-        return Settled(first, moments, [], np.arange(split), first.variables, {})
+        return Trimmed(first, moments, [], np.arange(split), first.variables, {})
     if policy.keeps_constants and flat.any():
         moments = moments.flattened(np.append(flat, np.zeros(len(moments.mean) - split, bool)))
         flat[:] = False
-    levels, pooled, frequencies = _settle_levels(tally, policy)
+    levels, pooled, frequencies = _kept_levels(tally, policy)
     constant = np.append(flat, np.array([len(kept) < 2 for kept in levels], bool))
     numbers, variables = np.flatnonzero(~constant[:split]), np.flatnonzero(~constant[split:])
     n_numeric, n_categorical = len(first.numeric), len(first.categorical)
@@ -90,7 +90,7 @@ def settle(tally: Tally, policy: Policy, single: Flags, empty: Flags | None = No
         else levels[column - split][0]
         for column in np.flatnonzero(constant & ~empty)
     }
-    return Settled(layout, moments, notes, numbers, variables, values)
+    return Trimmed(layout, moments, notes, numbers, variables, values)
 
 
 def require_rows(count: int, n_rows: int) -> None:
@@ -111,7 +111,7 @@ def refuse_identifiers(layout: Layout, sizes: list[int], n_rows: int) -> None:
             )
 
 
-def _settle_levels(tally: Tally, policy: Policy) -> tuple[list[Levels], list[Levels], list[dict]]:
+def _kept_levels(tally: Tally, policy: Policy) -> tuple[list[Levels], list[Levels], list[dict]]:
     kept, pooled, frequencies = [], [], []
     start, size = tally.moments.n_numbers, tally.moments.rows.nominal
     for variable, levels in enumerate(tally.levels):

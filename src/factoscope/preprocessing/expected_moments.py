@@ -23,7 +23,7 @@ from factoscope.tables.sources import InMemory, Source
 
 @dataclass(frozen=True)
 class Gappy:
-    """Tables in a settled layout, with gaps among their numbers alone."""
+    """Tables in the final layout, with gaps among their numbers alone."""
 
     layout: Layout
     tables: Source[Table]

@@ -13,7 +13,8 @@ from factoscope.core.table import Table
 from factoscope.core.types import Flags, Floats
 from factoscope.errors import DataError
 from factoscope.messages import listed, say
-from factoscope.preprocessing.constant_columns import Settled, settle
+from factoscope.preprocessing.constant_columns import Trimmed, drop_constants
+from factoscope.preprocessing.encoded import Encoded
 from factoscope.preprocessing.expected_moments import Gappy
 from factoscope.preprocessing.gap_survey import Survey, complete_rows, survey
 from factoscope.preprocessing.imputation import Completion, fit_completion
@@ -24,10 +25,10 @@ from factoscope.tables.sources import Source
 
 
 @dataclass(frozen=True)
-class Mended:
-    settled: Settled
+class Treated:
+    trimmed: Trimmed
     completion: Completion | None
-    tables: Source[Table]  # in the settled layout
+    tables: Source[Table]  # in the trimmed layout
     labels: pd.Index | None
     gappy: Gappy | None = None  # where the tables' numbers still have gaps
 
@@ -64,11 +65,14 @@ def drop_incomplete(columns: Flags, part: Part) -> Part:
     return part.keep(complete_rows(columns, part))
 
 
-def mend(parts: Source[Part], layout: Layout, policy: Policy, single: Flags, always: bool) -> Mended:
-    """Refuse or drop gaps, or impute those of categories.
-
-    With `always`, numbers are imputed too, by a rule that is fitted even on a complete table.
-    """
+def treat_gaps(encoded: Encoded) -> Treated:
+    """Refuse or drop gaps, or impute those of categories. Those of numbers are left to EM, or imputed too."""
+    layout, parts, policy, always = (
+        encoded.layout,
+        encoded.parts,
+        encoded.policy,
+        encoded.policy.imputes_numbers,
+    )
     found = parts.fold(partial(survey, layout), Survey.merged)
     active, notes = active_flags(layout), list[str]()
     if policy.missing == "error":
@@ -90,31 +94,31 @@ def mend(parts: Source[Part], layout: Layout, policy: Policy, single: Flags, alw
         found = parts.fold(partial(survey, layout), Survey.merged)
     means = found.means
     tally = parts.fold(partial(_tally_with_means, layout, means), Tally.merged)
-    settled = settle(tally, policy, single, empty=found.seen == 0)
-    final, tables = settled.layout, parts.map(settled.narrow)
-    kept = np.append(settled.numbers, len(means) + settled.variables)
+    trimmed = drop_constants(tally, policy, encoded.float32, empty=found.seen == 0)
+    final, tables = trimmed.layout, parts.map(trimmed.narrow)
+    kept = np.append(trimmed.numbers, len(means) + trimmed.variables)
     counts = found.counts[kept]
     imputed = active[kept] & (counts > 0)
-    imputed[len(settled.numbers) :] &= policy.missing_categories == "impute"
-    completion, split = None, len(settled.numbers)
+    imputed[len(trimmed.numbers) :] &= policy.missing_categories == "impute"
+    completion, split = None, len(trimmed.numbers)
     if always or imputed[split:].any():
-        completion = _fit_completion(tables, settled, found, kept[imputed], policy)
+        completion = _fit_completion(tables, trimmed, found, kept[imputed], policy)
         imputed[:split] &= always
         notes += _imputation_notes(final, counts, imputed, completion)
         tables = tables.map(completion.complete if always else partial(_with_levels, final, completion))
     gappy = None
     if counts[:split].any() and not always:
-        observed = (found.seen / (found.seen + found.lost))[settled.numbers]
+        observed = (found.seen / (found.seen + found.lost))[trimmed.numbers]
         gappy = Gappy(
             final,
             tables,
-            settled.moments,
+            trimmed.moments,
             counts[:split],
             observed,
             policy.has_classes and bool(len(final.variables)),
         )
     labels = None if parts.whole is None else parts.whole.labels
-    return Mended(replace(settled, notes=[*settled.notes, *notes]), completion, tables, labels, gappy)
+    return Treated(replace(trimmed, notes=[*trimmed.notes, *notes]), completion, tables, labels, gappy)
 
 
 def _count_rows(part: Part) -> int:
@@ -126,24 +130,24 @@ def _tally_with_means(layout: Layout, means: Floats, part: Part) -> Tally:
 
 
 def _fit_completion(
-    tables: Source[Table], settled: Settled, found: Survey, imputed: np.ndarray, policy: Policy
+    tables: Source[Table], trimmed: Trimmed, found: Survey, imputed: np.ndarray, policy: Policy
 ) -> Completion:
-    layout = settled.layout
+    layout = trimmed.layout
     split = len(layout.categorical)
-    soft = np.isin(len(found.total) + settled.variables[:split], imputed)
+    soft = np.isin(len(found.total) + trimmed.variables[:split], imputed)
     # A missing category is missing in as many dimensions as its variable spans.
     spans = np.ones(len(found.counts))
-    spans[len(found.total) + settled.variables[:split]] = np.array(layout.sizes[:split]) - 1
-    size_per_weight = settled.moments.size / settled.moments.weight
+    spans[len(found.total) + trimmed.variables[:split]] = np.array(layout.sizes[:split]) - 1
+    size_per_weight = trimmed.moments.size / trimmed.moments.weight
     gaps = int(found.counts[imputed].sum()), float(found.lost[imputed] @ spans[imputed] * size_per_weight)
-    means = settled.moments.mean[layout.active]
+    means = trimmed.moments.mean[layout.active]
     owners = layout.owners[layout.spans[2]]
     means[len(layout.numeric) :] /= np.bincount(owners, means[len(layout.numeric) :])[owners]
     completion = fit_completion(
         tables.map(layout.active_part), layout, means, soft, gaps, policy.imputation_rank
     )
     completion = replace(completion, fills_categories=policy.missing_categories == "impute")
-    numeric = settled.numbers[: len(layout.numeric)]
+    numeric = trimmed.numbers[: len(layout.numeric)]
     return (
         replace(completion, low=found.low[numeric], high=found.high[numeric]) if policy.clip else completion
     )

@@ -74,13 +74,13 @@ def fit_completion(
             return summarise(filled, NOTHING), filled
     else:
         # Complete rows are summed once, and only the others are gone over again.
-        settled = tables.fold(summarise_complete, Moments.merged)
+        complete = tables.fold(summarise_complete, Moments.merged)
         incomplete = tables.map(incomplete_rows)
         if gaps[0] * width < RETAINED_CELLS:
             incomplete = incomplete.retained()
 
         def analyse(filler: Filler) -> tuple[Moments, Table | None]:
-            return settled.merged(incomplete.fold(partial(_summarise_filled, filler), Moments.merged)), None
+            return complete.merged(incomplete.fold(partial(_summarise_filled, filler), Moments.merged)), None
 
     found = impute(Problem(analyse, order >= n_numbers, layout.dimension, gaps[1]), means[order], rank)
     return Completion(

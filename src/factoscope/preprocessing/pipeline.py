@@ -1,4 +1,15 @@
-"""From the user's table to what every method starts from: a layout, its moments, and no gaps."""
+"""From the user's table to what every method starts from. Each step takes one type and returns one.
+
+    open_source      any container -> Input     its columns, and the weights of its rows
+    assign_roles     Input -> Layout            active or supplementary, numbers or categories
+    encode           Input -> Encoded           blocks of numbers and codes
+    with_solver      Encoded -> Encoded         which sums are needed
+    add_up           Encoded -> Tally           one pass; a gap shows as a sum that is not finite
+    treat_gaps       Encoded -> Treated         only then: refuse, drop, or estimate
+    drop_constants   Tally -> Trimmed           no constant column, no unused level
+
+A complete table is thus read once. The outcome is `Prepared`.
+"""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,19 +21,21 @@ import pandas as pd
 from factoscope.core.moments import EVERYTHING, Crossing, Moments, summarise
 from factoscope.core.normal_law import Law, Unseen
 from factoscope.core.numbers import ALL
-from factoscope.core.solvers import LARGEST_SQUARE, Wanted, choose_solver
+from factoscope.core.solvers import Wanted
 from factoscope.core.table import Table
 from factoscope.core.types import Flags, Floats
-from factoscope.errors import DataError
-from factoscope.preprocessing.constant_columns import Settled, refuse_identifiers, require_rows, settle
+from factoscope.preprocessing.constant_columns import (
+    Trimmed,
+    drop_constants,
+)
+from factoscope.preprocessing.encoded import Encoded, encode, with_solver
 from factoscope.preprocessing.expected_moments import Modelled, expect, expectation_notes, fit_law
-from factoscope.preprocessing.gap_treatment import Mended, has_gaps, mend
+from factoscope.preprocessing.gap_treatment import Treated, has_gaps, treat_gaps
 from factoscope.preprocessing.imputation import Completion
 from factoscope.preprocessing.policy import Policy
 from factoscope.preprocessing.tally import Tally
-from factoscope.tables.frames import Kind
-from factoscope.tables.layout import Layout, Part, has_missing_level
-from factoscope.tables.sources import InMemory, Input, Source
+from factoscope.tables.layout import Layout
+from factoscope.tables.sources import Input
 
 
 @dataclass(frozen=True)
@@ -49,9 +62,9 @@ class Prepared:
         return None if self.unseen is None or self.modelled is None else self.modelled.estimate.law
 
     @classmethod
-    def of(cls, declared: Layout, settled: Settled, solver: str) -> "Prepared":
-        notes = tuple(settled.notes)
-        return cls(declared, settled.layout, settled.moments, solver, notes, settled.constants)
+    def of(cls, declared: Layout, trimmed: Trimmed, solver: str) -> "Prepared":
+        notes = tuple(trimmed.notes)
+        return cls(declared, trimmed.layout, trimmed.moments, solver, notes, trimmed.constants)
 
     def reweighted(self, weights: Floats | None) -> "Prepared":
         """The same table under other row weights, as a bootstrap needs it."""
@@ -80,55 +93,42 @@ def _run(flags: Flags) -> slice:
     return slice(int(flags.argmax()), int(flags.argmax() + flags.sum())) if flags.any() else slice(0, 0)
 
 
-def prepare(
-    data: Input, layout: Layout, policy: Policy, wanted: Wanted, always_impute: bool = False
-) -> Prepared:
-    used = None if data.in_memory else layout.names(np.append(layout.numbers, layout.variables))
-    parts = data.frames(used).map(layout.encode)
-    return prepare_parts(parts, layout, policy, wanted, data.head.kinds == Kind.SINGLE, always_impute)
+def prepare(data: Input, layout: Layout, policy: Policy, wanted: Wanted) -> Prepared:
+    return prepare_encoded(encode(data, layout, policy), wanted)
 
 
-def prepare_parts(
-    parts: Source[Part],
-    layout: Layout,
-    policy: Policy,
-    wanted: Wanted,
-    single: Flags,
-    always_impute: bool = False,
-) -> Prepared:
-    """One pass over a complete table. Gaps show in its sums, and only then cost more."""
-    solver = "covariance"
-    if (whole := parts.whole) is not None:
-        require_rows(whole.table.n_rows, whole.table.n_rows)
-        whole = _without_unused_levels(whole)
-        refuse_identifiers(layout, list(whole.table.indicators.sizes), whole.table.n_rows)
-        solver = _route(layout.active_part(whole.table), policy, wanted)
-        if solver == "krylov":
-            whole = replace(whole, table=replace(whole.table, numbers=whole.table.numbers.for_many_passes()))
-        if policy.missing_categories == "passive" and has_missing_level(whole.levels):
-            policy = replace(policy, crosses_levels=True)  # a passive level is placed by its covariances
-        parts = InMemory(whole)
-    elif policy.solver not in ("auto", "covariance"):
-        raise DataError(f"solver={policy.solver!r} needs the table in memory. Use solver='auto'.")
-    tally = parts.fold(partial(Tally.of, layout, crossing_for(layout, policy, solver)), Tally.merged)
-    if always_impute or has_gaps(tally, policy):
-        return _after_mending(layout, mend(parts, layout, policy, single, always_impute), policy, solver)
-    settled = settle(tally, policy, single)
-    prepared = replace(Prepared.of(layout, settled, solver), tally=tally if solver == "covariance" else None)
-    return prepared if whole is None else replace(prepared, table=settled.narrow(whole), labels=whole.labels)
+def prepare_encoded(encoded: Encoded, wanted: Wanted) -> Prepared:
+    encoded = with_solver(encoded, wanted)
+    tally = add_up(encoded)
+    if encoded.policy.imputes_numbers or has_gaps(tally, encoded.policy):
+        return _of_treated(encoded, treat_gaps(encoded))
+    return _of_complete(encoded, tally)
 
 
-def _after_mending(declared: Layout, mended: Mended, policy: Policy, solver: str) -> Prepared:
-    gappy = mended.gappy
+def add_up(encoded: Encoded) -> Tally:
+    crossing = crossing_for(encoded.layout, encoded.policy, encoded.solver)
+    return encoded.parts.fold(partial(Tally.of, encoded.layout, crossing), Tally.merged)
+
+
+def _of_complete(encoded: Encoded, tally: Tally) -> Prepared:
+    trimmed, whole = drop_constants(tally, encoded.policy, encoded.float32), encoded.parts.whole
+    prepared = Prepared.of(encoded.layout, trimmed, encoded.solver)
+    prepared = replace(prepared, tally=tally if encoded.solver == "covariance" else None)
+    return prepared if whole is None else replace(prepared, table=trimmed.narrow(whole), labels=whole.labels)
+
+
+def _of_treated(encoded: Encoded, treated: Treated) -> Prepared:
+    declared, policy, solver = encoded.layout, encoded.policy, encoded.solver
+    gappy = treated.gappy
     if gappy is not None and gappy.has_active_gaps and gappy.has_full_law:
         solver = "covariance"  # EM forms the matrix anyway
-    crossing = crossing_for(mended.settled.layout, policy, solver)
+    crossing = crossing_for(treated.trimmed.layout, policy, solver)
     prepared = replace(
-        Prepared.of(declared, mended.settled, solver), completion=mended.completion, labels=mended.labels
+        Prepared.of(declared, treated.trimmed, solver), completion=treated.completion, labels=treated.labels
     )
     if gappy is None:
-        moments = mended.tables.fold(partial(summarise, crossing=crossing), Moments.merged)
-        return replace(prepared, moments=moments, table=mended.tables.whole)
+        moments = treated.tables.fold(partial(summarise, crossing=crossing), Moments.merged)
+        return replace(prepared, moments=moments, table=treated.tables.whole)
     modelled = fit_law(gappy)
     return replace(
         prepared.expecting(modelled, crossing), notes=(*prepared.notes, *expectation_notes(modelled))
@@ -141,31 +141,3 @@ def crossing_for(layout: Layout, policy: Policy, solver: str) -> Crossing:
     if solver == "covariance":
         return EVERYTHING if policy.crosses_extras else Crossing(slice(n_numeric), slice(n_categorical))
     return Crossing(slice(n_numeric, None), ALL if policy.crosses_levels else slice(n_categorical, None))
-
-
-def _route(table: Table, policy: Policy, wanted: Wanted) -> str:
-    solver = choose_solver(table, wanted) if policy.solver == "auto" else policy.solver
-    if solver == "krylov" and policy.crosses_extras:
-        solver = "covariance" if table.width <= table.n_rows else "gram"
-    if solver == "gram" and table.n_rows > LARGEST_SQUARE:
-        raise DataError(
-            f"A Gram matrix of {table.n_rows:,} rows passes the limit of {LARGEST_SQUARE:,}. "
-            "Ask for a smaller whole number of components, with solver='auto'."
-        )
-    return solver
-
-
-def _without_unused_levels(part: Part) -> Part:
-    """A dtype can list far more levels than the rows hold, and they would count against every limit."""
-    indicators = part.table.indicators
-    if all(size < 8 or (size * 2 < part.table.n_rows and size < 500) for size in indicators.sizes):
-        return part
-    used = [
-        np.bincount(codes, minlength=size) > 0
-        for codes, size in zip(indicators.codes, indicators.sizes, strict=True)
-    ]
-    levels = tuple(
-        tuple(level for level, held in zip(own, flags, strict=True) if held)
-        for own, flags in zip(part.levels, used, strict=True)
-    )
-    return Part(Layout(pd.Index([]), False, levels=levels).align(part), levels, part.labels)

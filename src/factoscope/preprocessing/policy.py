@@ -17,6 +17,7 @@ class Policy:
     pool_rare: float = 0.0
     solver: str = "auto"
     imputation_rank: int | None = None
+    imputes_numbers: bool = False  # by a rule that is fitted even on a complete table, rather than by EM
     clip: bool = True
     keeps_constants: bool = False
     crosses_levels: bool = True  # the active levels' covariances are needed, whatever the solver

@@ -13,25 +13,30 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from factoscope import __version__
+from factoscope.aliases import Label, TableLike
+from factoscope.choices import Language
 from factoscope.errors import require_choice
+from factoscope.interpret.observations import Observations
 from factoscope.messages import LANGUAGES, say
+from factoscope.model.account import Section
+from factoscope.model.interface import HoldsModel, Model, require_model
+from factoscope.narrative.evidence import Evidence
+from factoscope.narrative.python_code import report_code
+from factoscope.narrative.whole_account import by_heading, set_aside_notes, whole_account
 from factoscope.output import PathLike, replacing
 from factoscope.plot.cluster_charts import cluster_colours
 from factoscope.plot.colouring import Colouring, grouping, shading
 from factoscope.plot.density import MOST_DOTS
 from factoscope.plot.maps import Map
-from factoscope.plot.observations import Observations
 from factoscope.plot.planes import MEASURES, resolve_colouring
-from factoscope.plot.plates import Plate
+from factoscope.plot.plates import Plate, plates
 from factoscope.report import interactive, svg
-from factoscope.report.evidence import Evidence
-from factoscope.report.findings import findings
-from factoscope.report.methods import method_title, methods_sentences, reproducing_code
-from factoscope.report.sections import Section, sections
 from factoscope.summary import Listing, label_text
+from factoscope.tables.correlation import Correlation
 
 _MOST_COLOURINGS, _MOST_COLOURINGS_OF_A_CROWD = 60, 15  # of each kind of column
 _LINES_IN_VIEW = 15
+_BODY = ("paragraphs", "pictures", "grids")
 _PHONE = 295  # points across, at which a figure's type is 10 pixels high on a small phone
 _SCRIPTS = (
     "settings",
@@ -70,22 +75,22 @@ _WORDS = {
 
 
 def write_report(
-    model: Any,
-    data: Any,
+    model: Model | HoldsModel,
+    data: TableLike | Correlation | None,
     path: PathLike,
-    language: str = "en",
+    language: Language = "en",
     *,
     title: str | None = None,
     code: str | None = None,
     notes: Sequence[str] = (),
-    set_aside: Mapping[Any, str] | None = None,
+    set_aside: Mapping[Label, str] | None = None,
     sampled_from: int | None = None,
 ) -> None:
     """Write a fitted model's findings, figures, tables and methods as one HTML file.
 
     Parameters
     ----------
-    model : a PCA, CA, MCA, FAMD, MFA, FactorAnalysis or HCPC.
+    model : any fitted analysis or clustering, or what `analyze` gives.
     data : the table or the `Correlation` that was fitted. A model that holds no rows places these.
     language : "en" or "fr".
     title : the page's heading, in place of the method's name.
@@ -104,11 +109,12 @@ def write_report(
     True
     """
     require_choice("language", language, LANGUAGES)
-    model = getattr(model, "model", model)  # of a study
-    evidence = Evidence(Observations.of(model, data, sampled_from))
-    writer, method = _Writer(evidence.seen, language), method_title(evidence.model)
-    paragraph = " ".join(map(writer.text, methods_sentences(evidence)))
-    body = [*sections(evidence), Section("methods", say("Methods"), [paragraph], [])]
+    seen = Observations.of(require_model(model, "write_report"), data, sampled_from)
+    remarks = [*set_aside_notes(set_aside or {}), *([notes] if isinstance(notes, str) else notes)]
+    account = whole_account(Evidence(seen), remarks)
+    writer, method = _Writer(seen, language), account.title
+    paragraph = " ".join(map(writer.text, account.methods))
+    body = [*account.sections, Section("methods", [paragraph], say("Methods"))]
     environment = Environment(
         loader=PackageLoader("factoscope.report", "assets"),
         autoescape=True,
@@ -123,13 +129,10 @@ def write_report(
         subtitle=writer.text(method) if title else "",
         words={name: writer.text(word) for name, word in _WORDS.items()},
         findings=[
-            (writer.text(topic), [*map(writer.text, told)])
-            for topic, told in findings(
-                evidence, [notes] if isinstance(notes, str) else notes, set_aside or {}
-            )
+            (writer.text(topic), [*map(writer.text, told)]) for topic, told in by_heading(account).items()
         ],
-        sections=[writer.section(section) for section in body],
-        code=code or reproducing_code(evidence, data, language),
+        sections=[each for each in map(writer.section, body) if any(each[part] for part in _BODY)],
+        code=code or report_code(seen.model, data, language),
         styles=_assets("page.css"),
         scripts=_scripts(),
         settings=writer.maps.shared(),
@@ -161,14 +164,15 @@ class _Writer:
         return label_text(message, self._language)
 
     def section(self, section: Section) -> dict[str, Any]:
-        listings = [part for part in section.parts if isinstance(part, Listing)]
-        leading = list(takewhile(lambda part: isinstance(part, str), section.parts))
+        parts = list(section.shown("report"))
+        listings = [part for part in parts if isinstance(part, Listing)]
+        leading = list(takewhile(lambda part: isinstance(part, str), parts))
         return {
             "name": section.name,
             "heading": self.text(section.heading),
             "paragraphs": [*map(self.text, leading)],
-            "remarks": [self.text(part) for part in section.parts[len(leading) :] if isinstance(part, str)],
-            "pictures": [self._picture(plate) for plate in section.plates],
+            "remarks": [self.text(part) for part in parts[len(leading) :] if isinstance(part, str)],
+            "pictures": [self._picture(plate) for plate in plates(section.charts, self._seen)],
             "grids": [*map(self._grid, listings)],
         }
 
@@ -235,7 +239,7 @@ class _Writer:
         subject, seen = chart.series[0], self._seen
         index = subject.whole[0] if subject.whole else subject.index
         options: list[Any] = [] if chart.color is None or isinstance(chart.color, str) else [chart.color]
-        if seen.cloud is not None and index is seen.cloud.index:
+        if seen.cloud is not None and index is seen.rows.index:
             options += [each for each in self._of_rows if not options or each.title != options[0].title]
         options = [resolve_colouring(chart, [0], each) for each in options]
         measures = {"cos2": subject.cos2, "contribution": subject.contributions}
@@ -244,7 +248,7 @@ class _Writer:
     @cached_property
     def _of_rows(self) -> list[Colouring]:
         seen = self._seen
-        most = _MOST_COLOURINGS if len(seen.cloud.index) <= MOST_DOTS else _MOST_COLOURINGS_OF_A_CROWD
+        most = _MOST_COLOURINGS if len(seen.rows.index) <= MOST_DOTS else _MOST_COLOURINGS_OF_A_CROWD
         found: list[Colouring] = [] if seen.clusters is None else [cluster_colours(seen)]
         names = [*seen.supplementary("categorical"), *seen.typed("categorical", active=True)]
         found += [grouping(name, seen.column(name)) for name in names[:most]]

@@ -8,15 +8,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
 from factoscope import __version__
 from factoscope.errors import DataError
+from factoscope.model.estimator import Estimator, Layer
+from factoscope.model.interface import HoldsModel, require_estimator
 from factoscope.output import PathLike, replacing
 from factoscope.storage.encoding import Decoder, Encoder
+from factoscope.storage.migrations import VERSION
 
 FORMAT = "factoscope model"
-VERSION = 1
 
 _DOCUMENT = "model.json"
 _MOST_UNPACKED = 100  # times the file's size; we store without compression, but a user may zip it again
@@ -34,7 +35,7 @@ _DAMAGE = (
 )
 
 
-def save(model: Any, path: PathLike, *, missing_values: Iterable[str] = ()) -> None:
+def save(model: Estimator | HoldsModel, path: PathLike, *, missing_values: Iterable[str] = ()) -> None:
     """Write a fitted estimator to a file that every later version can `load`.
 
     `missing_values` are cells, such as "999", that `factoscope project` must read as missing.
@@ -46,17 +47,13 @@ def save(model: Any, path: PathLike, *, missing_values: Iterable[str] = ()) -> N
     ...     fs.load(f"{folder}/pca.model").n_components_
     2
     """
-    model = getattr(model, "model", model)  # of a study
-    if not hasattr(model, "get_params"):
-        raise DataError(f"save takes a fitted estimator, then a path; not a {type(model).__name__}.")
-    check_is_fitted(model)
-    encoder = Encoder()
+    fitted, encoder = require_estimator(model, "save"), Encoder()
     document = {
         "format": FORMAT,
         "version": VERSION,
         "written_by": __version__,
         "missing_values": list(map(str, missing_values)),
-        "model": encoder.encode(model),
+        "model": encoder.encode(fitted),
     }
     with replacing(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
         # A bare ZipInfo has a fixed date, so the same model always gives the same bytes.
@@ -69,16 +66,20 @@ def save(model: Any, path: PathLike, *, missing_values: Iterable[str] = ()) -> N
 def load(path: PathLike) -> Any:
     """Read a model that `save` wrote. It has every result but those of its rows, and places new ones.
 
+    Its class is that of the model that was saved, which a type checker cannot know.
+
     >>> import factoscope as fs
     >>> fs.load("README.md")
     Traceback (most recent call last):
     factoscope.errors.DataError: 'README.md' is damaged, or is not a factoscope model...
     """
-    return read_model(path)[0]
+    from factoscope.scikit_learn import estimator
+
+    return read_model(path, estimator)[0]
 
 
-def read_model(path: PathLike) -> tuple[Any, list[str]]:
-    """The model, and the cells that stood for missing values in its table."""
+def read_model(path: PathLike, layer: Layer = Estimator.like) -> tuple[Estimator, list[str]]:
+    """The model, in its class under this layer, and the cells that stood for missing values in its table."""
     file, name = Path(path).expanduser(), repr(str(path))
     if not file.is_file():
         raise DataError(f"There is no model file {name}.")
@@ -103,8 +104,8 @@ def read_model(path: PathLike) -> tuple[Any, list[str]]:
                     member.read()  # the checksum is verified at the member's end
                 return array
 
-            model = Decoder(read_array).decode(document["model"])
-            check_is_fitted(model)
+            model = Decoder(read_array, document["version"], layer).decode(document["model"])
+            model.require_fitted()
             return model, list(document["missing_values"])
     except DataError:
         raise

@@ -1,6 +1,5 @@
 """Fitted state as JSON and arrays. Anything but a plain value is an object with one key: its tag."""
 
-import dataclasses
 import datetime
 import math
 from collections.abc import Callable, Mapping
@@ -12,7 +11,9 @@ import pandas as pd
 
 from factoscope.errors import DataError
 from factoscope.messages import Message, catalogue
-from factoscope.storage.records import ESTIMATORS, RECORDS, name_of, resolve
+from factoscope.model.estimator import Estimator, Layer
+from factoscope.registry import METHODS
+from factoscope.storage.migrations import migrated
 
 # Values that are written as text: their type, and the way back. A subclass comes before its base.
 _SPELLED: dict[str, tuple[type, Callable[[str], Any]]] = {
@@ -57,6 +58,8 @@ class Encoder:
             return self._tagged("tuple", *value)
         if isinstance(value, range | set | frozenset):
             return self.encode(list(value))
+        if isinstance(value, Mapping) and all(type(key) is str for key in value):
+            return {"fields": [self._fields(value)]}
         if isinstance(value, Mapping):
             return self._tagged("mapping", list(value), list(value.values()))
         if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
@@ -87,31 +90,27 @@ class Encoder:
             return self._tagged("period", str(value), value.freqstr)
         return None
 
+    def _fields(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: self.encode(value) for name, value in values.items()}
+
     def _object(self, value: Any) -> Any:
-        if name := name_of(value, RECORDS):
-            fields = {
-                field.name: self.encode(getattr(value, field.name)) for field in dataclasses.fields(value)
-            }
-            return {"record": [name, fields]}
-        if name := name_of(value, ESTIMATORS):
-            parameters = {key: self.encode(item) for key, item in value.get_params(deep=False).items()}
-            return {
-                "estimator": [
-                    name,
-                    parameters,
-                    self.encode(value._fitted if value.__sklearn_is_fitted__() else None),
-                ]
-            }
-        raise DataError(
-            f"A model file cannot hold a {type(value).__name__}. It takes factoscope's own estimators, with "
-            "labels and options that are text, numbers or dates."
-        )
+        kind = type(value)
+        if not isinstance(value, Estimator):
+            raise DataError(
+                f"A model file cannot hold a {kind.__name__}. It takes factoscope's own estimators, with "
+                "labels and options that are text, numbers or dates."
+            )
+        if kind.__name__ not in METHODS or value.like(METHODS[kind.__name__].load()) is not kind:
+            raise DataError(f"A model file cannot hold a {kind.__name__} yet. Pass its class to fs.register.")
+        state = self.encode(value.to_state() if value.is_fitted() else None)
+        return {"estimator": [kind.__name__, self._fields(value.parameters()), state]}
 
 
 class Decoder:
-    """Builds only what `records` lists, so a file can never run code."""
+    """Builds only the methods of the registry, so a file can never run code."""
 
-    def __init__(self, read_array: Callable[[int], np.ndarray]) -> None:
+    def __init__(self, read_array: Callable[[int], np.ndarray], version: int, layer: Layer) -> None:
+        self._version, self._layer = version, layer
         self._builders: dict[str, Callable[..., Any]] = {
             tag: parse for tag, (_, parse) in _SPELLED.items()
         } | {
@@ -137,14 +136,18 @@ class Decoder:
         if not isinstance(value, dict):
             return value
         ((tag, parts),) = value.items()
-        if tag not in ("record", "estimator"):
+        if tag in ("fields", "record"):  # version 1 gave each record a name before its fields
+            return {name: self.decode(item) for name, item in parts[-1].items()}
+        if tag != "estimator":
             return self._builders[tag](*self.decode(parts))
-        name, fields, *state = parts
-        kind = resolve(name, RECORDS if tag == "record" else ESTIMATORS)
-        built = kind(**{key: self.decode(item) for key, item in fields.items()})
-        if state and state[0] is not None:
-            built._fitted = self.decode(state[0])
-        return built
+        name, parameters, state = parts[0], self.decode({"fields": [parts[1]]}), self.decode(parts[2])
+        if name not in METHODS:
+            raise DataError(
+                f"The file holds a {name!r}, a method that is not known here. If it is your own, pass "
+                "its class to fs.register first. Otherwise, upgrade factoscope."
+            )
+        state = state and migrated(self._version, name, parameters, state)
+        return self._layer(METHODS[name].load()).from_state(parameters, state)
 
 
 def _message(text: str, template: str, fields: dict[str, Any]) -> str:

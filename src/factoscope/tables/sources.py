@@ -2,9 +2,10 @@
 
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
+from pathlib import Path
 from typing import Any, Generic, TypeVar, get_args
 
 import numpy as np
@@ -228,3 +229,7 @@ def _open_scan(data: Any, weights: Any) -> tuple[Frame, Reader]:
             yield PolarsFrame(scan.head.clear().select(columns), scan.label)
 
     return PolarsFrame(scan.head, scan.label), lambda columns: Streamed(lambda: frames(columns))
+
+
+def scanned_files(data: Any) -> Sequence[Path]:
+    return data.files if is_scan(data) else ()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from factoscope.aliases import Language
+from factoscope.choices import Language
 from factoscope.errors import DataError
 from factoscope.output import OutputFolder, check_file, is_workbook, real_path, refuse_overwriting
 

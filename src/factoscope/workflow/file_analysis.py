@@ -2,15 +2,18 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from factoscope.workflow.destinations import Destinations
 from factoscope.workflow.input_table import FileOptions, input_files, open_file
 from factoscope.workflow.procedure import Procedure
 from factoscope.workflow.request import Request
-from factoscope.workflow.study import Study
+
+if TYPE_CHECKING:
+    from factoscope.workflow.study_summary import Study
 
 # The reader needs none of these, so they load while it parses.
-_LATER = ("scipy.sparse", "scipy.linalg", "scipy.special", "sklearn.base")
+_LATER = ("scipy.sparse", "scipy.linalg", "scipy.special", "factoscope.workflow.steps")
 
 
 def analyze_file(
@@ -20,7 +23,7 @@ def analyze_file(
     request: Request,
     destinations: Destinations,
     stream: bool | None = None,
-) -> Study:
+) -> "Study":
     has_rows = request.n_obs is None
     destinations.check(input_files(file), has_rows)
     with ThreadPoolExecutor(1) as loader:

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from factoscope.aliases import Label
 from factoscope.core.types import Flags, Floats
 from factoscope.errors import DataError
-from factoscope.report.code import call
+from factoscope.narrative.python_code import call
 from factoscope.tables.files import (
     HEAD_ROWS,
     Declarations,

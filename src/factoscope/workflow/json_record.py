@@ -1,78 +1,61 @@
 """The JSON object that a command prints."""
 
 import json
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
+from factoscope.choices import Language
 from factoscope.messages import translate
+from factoscope.model.estimator import Estimator
+from factoscope.model.interface import Model
+from factoscope.registry import METHODS
 from factoscope.summary import label_text
-from factoscope.workflow.study import Study, active_columns
+from factoscope.workflow.study_summary import Study
 
 
-def to_json(record: dict[str, Any], notes: list[str], language: str) -> str:
-    return json.dumps(_plain(record | {"notes": list(notes)}, language), allow_nan=False)
+def to_json(record: Mapping[str, object], notes: list[str], language: Language) -> str:
+    return json.dumps(_plain({**record, "notes": list(notes)}, language), allow_nan=False)
 
 
-def study_record(study: Study) -> dict[str, Any]:
+def study_record(study: Study) -> dict[str, object]:
     model, roles = study.model, study.roles
-    record = {
+    record: dict[str, object] = {
         "method": study.method,
         "n_rows": model.n_rows_,
-        "active_columns": active_columns(model),
+        "active_columns": model.source_columns(),
         "supplementary_columns": roles.supplementary,
         "left_out": roles.left_out,
         "label": roles.label,
         "weight": roles.weight,
         "weight_kind": model.weight_kind_,
-        "eigenvalues": model.eigenvalues_["eigenvalue"].tolist(),
-        "percent": model.eigenvalues_["percent"].tolist(),
+        **model.key_figures(),
     }
-    if study.method == "fa":
-        record |= {
-            "n_factors": model.n_factors_,
-            "kmo": model.kmo_.overall,
-            "sphericity": vars(model.sphericity_),
-        }
-        record |= {
-            name: getattr(model, f"{name}_")
-            for name in ("loadings", "communalities", "variance", "statistics")
-        }
-    else:
-        record |= {"n_components": model.n_components_, "total_inertia": model.total_inertia_}
-        clouds = [name for name in ("columns", "categories", "groups") if hasattr(model, f"{name}_")]
-        record["coordinates"] = {name: getattr(model, f"{name}_").coordinates for name in clouds}
-    if study.method == "ca":
-        record |= {"chi2": vars(model.chi2_), "cramers_v": model.cramers_v_}
-        record["supplementary_measures"] = model.supplementary_measures_.correlations
     if study.reason:
         record |= {"reason": study.reason, "recommended": study.recommended, "suggestions": study.suggestions}
-    if clusters := study.clusters:
-        sizes = clusters.sizes_["rows"].tolist()
-        record["clusters"] = {
-            "n_clusters": clusters.n_clusters_,
-            "sizes": sizes,
-            "has_structure": clusters.has_structure_,
-        }
-    return record | {"code": study.code}
+    if study.clusters:
+        record |= study.clusters.key_figures()
+    return record | {"findings": [vars(finding) for finding in study.findings], "code": study.code}
 
 
-def projection_record(analysis: Any, rows: pd.DataFrame) -> dict[str, Any]:
-    name, has_axes = type(analysis).__name__, hasattr(analysis, "eigenvalues_")
-    record = {
-        "method": "fa" if name == "FactorAnalysis" else name.lower(),
+def projection_record(model: Estimator, rows: pd.DataFrame) -> dict[str, object]:
+    analysis = model.ordination() if isinstance(model, Model) else None
+    method = METHODS[type(analysis or model).__name__]
+    record: dict[str, object] = {
+        "method": method.command or method.name.lower(),
         "n_rows": len(rows),
-        "active_columns": active_columns(analysis) if has_axes else rows.columns.tolist(),
-        "eigenvalues": analysis.eigenvalues_["eigenvalue"].tolist() if has_axes else [],
+        "active_columns": analysis.source_columns() if analysis else rows.columns.tolist(),
+        "eigenvalues": analysis.eigenvalues_["eigenvalue"].tolist() if analysis else [],
         "labels": rows.index.tolist(),
     }
-    if "cluster" in rows:
-        record["clusters"] = rows.pop("cluster").to_numpy(object, na_value=None).tolist()
+    if isinstance(model, Model) and model.clustering():
+        record["clusters"] = rows.iloc[:, 0].to_numpy(object, na_value=None).tolist()
+        rows = rows.iloc[:, 1:]
     return record | {"coordinates": rows.to_numpy().tolist()}
 
 
-def _plain(value: Any, language: str) -> Any:
+def _plain(value: object, language: Language) -> object:
     """As JSON can hold it: tables as objects keyed by label, and no NaN."""
     if isinstance(value, pd.DataFrame):
         value = dict(zip(value.index, value.to_numpy().tolist(), strict=True))
@@ -81,9 +64,15 @@ def _plain(value: Any, language: str) -> Any:
             key if isinstance(key, str) else label_text(key): _plain(item, language)
             for key, item in value.items()
         }
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return [_plain(item, language) for item in value]
     value = value.item() if isinstance(value, np.generic) else value
     if isinstance(value, float) and not np.isfinite(value):
         return None
-    return value if value is None or isinstance(value, int | float) else translate(value, language)
+    return (
+        value
+        if value is None or isinstance(value, int | float)
+        else translate(value, language)
+        if isinstance(value, str)
+        else str(value)
+    )

@@ -7,6 +7,7 @@ import numpy as np
 from factoscope.aliases import Label
 from factoscope.errors import DataError
 from factoscope.messages import say
+from factoscope.narrative.table_findings import LIKE_COUNTS
 from factoscope.shell import command_line
 from factoscope.summary import Code
 from factoscope.tables.files import option
@@ -40,8 +41,9 @@ class Automatic(Procedure):
         if unknown := min(self.given.keys() - taken - _KINDS, default=None):
             flag = f"--{'no-' * (self.given[unknown] is False)}{unknown.replace('_', '-')}"
             raise DataError(
-                f"{advise(table, command=flag, python=unknown)} does not apply to {chosen.estimator}, which "
-                "this table calls for. Leave it out, or name the method yourself."
+                f"{advise(table, command=flag, python=unknown)} does not apply to "
+                f"{chosen.method().__name__}, which this table calls for. Leave it out, or name the method "
+                "yourself."
             )
         given = {
             name: table.match(value) if name in _KINDS else value
@@ -107,12 +109,7 @@ def _other_commands(
     if ((values >= 0) & (values % 1 == 0)).all() and (not is_scale or values.min() == 0 or len(head) < 20):
         advice.append(Code(say("These numbers could be counts. For their profiles, run:"), ca))
         if not is_scale and not table.of_kind("category") and look_like_counts(values):
-            notes.append(
-                say(
-                    "This looks like a table of counts. A PCA of counts may mostly tell large rows from "
-                    "small ones; correspondence analysis (factoscope ca, or fs.CA) compares their profiles."
-                )
-            )
+            notes.append(LIKE_COUNTS)
     if sum_to_a_constant(values):
         # A zero has no logarithm.
         transform = "hellinger" if (values == 0).any() else "clr"

@@ -7,15 +7,16 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 import factoscope as fs
-from factoscope.export.coordinates import coordinate_blocks
+from factoscope.aliases import TableLike
 from factoscope.export.images import write_figures
 from factoscope.export.result_tables import note_table, result_tables
 from factoscope.export.workbook import write_all
 from factoscope.messages import translate
+from factoscope.model.estimator import Estimator
+from factoscope.model.interface import Model
 from factoscope.workflow.destinations import Destinations
 from factoscope.workflow.input_table import InputTable, input_files, numbered_from_one
 from factoscope.workflow.steps import Outcome, streamed_sample
-from factoscope.workflow.study import Model
 
 if TYPE_CHECKING:
     from factoscope.tables.correlation import Correlation
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 def write_outputs(outcome: Outcome, destinations: Destinations) -> None:
     """Folders come first, since only they can still be refused."""
     study, table = outcome.study, outcome.design.table
-    model, inputs = study.clusters or study.model, input_files(table.file)
+    model, inputs = study.whole_model(), input_files(table.file)
     # The model of a streamed file does not hold its rows.
     rows_on_disk = table.scan is not None and not outcome.procedure.gathers_rows
     if destinations.tables:
@@ -57,7 +58,7 @@ def write_outputs(outcome: Outcome, destinations: Destinations) -> None:
 
 def write_result_tables(
     model: Model,
-    data: object,
+    data: TableLike | None,
     rows: Iterator[pd.DataFrame] | None,
     notes: Sequence[str],
     destinations: Destinations,
@@ -71,8 +72,8 @@ def write_result_tables(
     write_all(tables, destinations.tables, rows, inputs)
 
 
-def row_coordinates(model: Model, table: InputTable) -> Iterator[pd.DataFrame]:
-    for block in coordinate_blocks(model, table.data):
+def row_coordinates(model: Estimator, table: InputTable) -> Iterator[pd.DataFrame]:
+    for block in model.transformed_blocks(table.data):
         renumber = table.scan is not None and isinstance(block.index, pd.RangeIndex)
         yield numbered_from_one(block) if renumber else block
 

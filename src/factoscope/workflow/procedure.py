@@ -2,18 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from importlib import import_module
 from inspect import signature
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
-import factoscope as fs
 from factoscope.aliases import Weights
+from factoscope.errors import DataError
+from factoscope.registry import by_command
 from factoscope.summary import Code, Part
 from factoscope.workflow.column_roles import Candidates, Roles, Selection
 from factoscope.workflow.input_table import InputTable
 from factoscope.workflow.request import Request
-from factoscope.workflow.study import Model
 
 if TYPE_CHECKING:
+    from factoscope.model.ordination import Ordination
     from factoscope.tables.correlation import Correlation
 
 # The keyword parameters of an estimator, which checks them.
@@ -46,14 +48,13 @@ class Choice:
 
 @dataclass(frozen=True)
 class Procedure:
-    """A method states its two names, adds a field for each option of its own, and overrides what differs.
+    """A method states its name, adds a field for each option of its own, and overrides what differs.
 
     `given` holds the parameters that go to the estimator as they are. The workflow calls the methods in the
     order in which they stand here, and checks the table after `adapt`.
     """
 
     name: ClassVar[str]  # of its command
-    estimator: ClassVar[str]  # a name in `factoscope`, so that it loads while the file is being read
     matrix_command: ClassVar[str] = "pca"  # the command to advise for a correlation matrix
     # What the checks on the table need to know.
     takes_measures: ClassVar[bool] = True  # whether active numbers are measurements, which a 999 would harm
@@ -74,24 +75,39 @@ class Procedure:
 
     def select(self, candidates: Candidates, request: Request) -> Selection:
         """The active columns. By default they are the numbers, and categories are supplementary."""
-        return Selection(candidates.numbers)
+        return Selection(candidates.numbers, "supplementary" in self.parameter_names())
 
     def parameters(self, table: InputTable, roles: Roles) -> Parameters:
         """The estimator's. `table` still has all its columns."""
-        return {**self.given, "supplementary": roles.supplementary or None}
+        return {**self.given, **({"supplementary": roles.supplementary} if roles.supplementary else {})}
 
     def refine(self, design: Design) -> Design:
         """A last step before the fit, which may look at all the rows."""
         return design
 
-    def fitted_roles(self, model: Model, roles: Roles) -> Roles:
+    def fitted_roles(self, model: "Ordination", roles: Roles) -> Roles:
         """The roles, with any that only the fit could settle."""
         return roles
 
     @classmethod
-    def build(cls, parameters: Parameters) -> Model:
-        return getattr(fs, cls.estimator)(**parameters)
+    def of(cls, parameters: Parameters) -> "Procedure":
+        """From the estimator's parameters alone, as a program gives them."""
+        if unknown := min(parameters.keys() - cls.parameter_names(), default=None):
+            raise DataError(f"{unknown} does not apply to {cls.method().__name__}. Leave it out.")
+        return cls(parameters)
+
+    @classmethod
+    def method(cls) -> "type[Ordination]":
+        return cast("type[Ordination]", by_command(cls.name).load())
 
     @classmethod
     def parameter_names(cls) -> set[str]:
-        return set(signature(getattr(fs, cls.estimator)).parameters)
+        return set(signature(cls.method()).parameters)
+
+
+def procedure_of(command: str) -> type[Procedure]:
+    """A method that has no procedure of its own gets the default of each step."""
+    if not (home := by_command(command).procedure):
+        return type("PlainProcedure", (Procedure,), {"name": command})
+    module, name = home.split(".")
+    return getattr(import_module(f"factoscope.workflow.procedures.{module}"), name)

@@ -23,6 +23,8 @@ class Request:
     matrix: MatrixOption = "auto"  # what the table is, if not rows of observations
     n_obs: int | None = None  # the table is a correlation or covariance matrix, from this many rows
     scheduler: str | None = None
+    flip: Sequence[int] = ()  # the axes to reverse, from 1
+    axis_names: Sequence[str] = ()
 
     @property
     def set_apart(self) -> list[Label]:

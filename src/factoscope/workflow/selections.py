@@ -81,3 +81,10 @@ def read_levels(definitions: Sequence[str], sample: pd.DataFrame) -> list[tuple[
         levels = plain_levels(sample[name].dropna().unique().tolist())
         pairs += [(name, level) for level in match_columns([typed], levels, what="level")]
     return pairs
+
+
+def read_axes(texts: Sequence[str]) -> list[int]:
+    numbers = [number.strip() for text in texts for number in text.split(",")]
+    if wrong := [number for number in numbers if not number.isdecimal()]:
+        raise DataError(f"--flip takes the numbers of axes, as in --flip 1,3; not {wrong[0]!r}.")
+    return list(map(int, numbers))

@@ -1,14 +1,19 @@
 """The steps of every analysis: checks on the table, roles, weights, the model, the clusters."""
 
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
-import factoscope as fs
+from factoscope.clusters import HCPC
 from factoscope.errors import DataError
+from factoscope.interpret.orientation import flip, name_axes
 from factoscope.messages import say
-from factoscope.report.code import fit_lines
+from factoscope.model.estimator import Estimator, Layer
+from factoscope.model.ordination import Ordination
+from factoscope.narrative.python_code import fit_lines
+from factoscope.tables.correlation import Correlation
 from factoscope.tables.sampling import sample_rows
 from factoscope.tables.sources import open_source
 from factoscope.workflow.case import Case
@@ -19,13 +24,13 @@ from factoscope.workflow.procedure import Design, Procedure
 from factoscope.workflow.request import Request
 from factoscope.workflow.scheduler import on_scheduler
 from factoscope.workflow.selections import read_rows
-from factoscope.workflow.study import Model, Study
+from factoscope.workflow.study_summary import Study
 from factoscope.workflow.table_checks import check_table
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """A study, which keeps no data, beside what it was made from."""
+    """A study, beside what it was made from."""
 
     study: Study
     procedure: Procedure
@@ -33,7 +38,10 @@ class Outcome:
     clustered: pd.DataFrame | None  # the sample that was clustered, if not all the rows were
 
 
-def run_steps(procedure: Procedure, table: InputTable, request: Request) -> Outcome:
+def run_steps(
+    procedure: Procedure, table: InputTable, request: Request, layer: Layer = Estimator.like
+) -> Outcome:
+    """Through `layer` a program gets scikit-learn estimators, which a command does without."""
     checked = check_table(Case(procedure.adapt(table, request), request, procedure))
     table = checked.table
     choice = procedure.choose(table, checked.request)
@@ -44,7 +52,7 @@ def run_steps(procedure: Procedure, table: InputTable, request: Request) -> Outc
     if procedure.takes_measures:
         refuse_missing_codes(table, roles)
 
-    model = procedure.build(procedure.parameters(table, roles))
+    model = cast("Ordination", layer(procedure.method())(**procedure.parameters(table, roles)))
     design = procedure.refine(_design(table.without(list(roles.left_out)), roles, request))
     _fit(model, design, request.scheduler)
     roles = procedure.fitted_roles(model, design.roles)
@@ -58,7 +66,11 @@ def run_steps(procedure: Procedure, table: InputTable, request: Request) -> Outc
                 say("The clusters were found on a random sample of {count:,} rows.", count=len(sample))
             )
         rows = design.table.data if sample is None else sample
-        clusters = fs.HCPC.from_fitted(model, rows, design.weights, n_clusters=request.clusters)
+        clusters = model.like(HCPC).from_fitted(model, rows, design.weights, n_clusters=request.clusters)
+
+    if request.flip or request.axis_names:
+        turned = name_axes(flip(clusters or model, request.flip), request.axis_names)
+        model, clusters = turned.ordination(), turned.clustering()
 
     code = _code(model, design, request)
     study = Study(
@@ -71,13 +83,14 @@ def run_steps(procedure: Procedure, table: InputTable, request: Request) -> Outc
         notes,
         clusters,
         design.preamble,
+        None if design.matrix or design.table.scan is not None else design.table.rows,
     )
     return Outcome(study, procedure, design, sample)
 
 
-def streamed_sample(table: InputTable, model: Model, extremes: bool) -> pd.DataFrame:
+def streamed_sample(table: InputTable, model: Ordination, extremes: bool) -> pd.DataFrame:
     """Rows drawn at random, and perhaps the most extreme ones, which a figure should not miss."""
-    sample = sample_rows(table.scan, model.transform)
+    sample = sample_rows(table.scan, model.coordinates)
     rows = sample.rows if table.label else sample.rows.set_axis(sample.rows.index + 1)
     return rows if extremes else rows[sample.drawn]
 
@@ -90,7 +103,7 @@ def _design(table: InputTable, roles: Roles, request: Request) -> Design:
         raise DataError("A correlation matrix has no rows to cluster. Give the table of observations.")
     kind = request.matrix if request.matrix in ("correlation", "covariance") else "auto"
     code = f"df = fs.Correlation(df, {request.n_obs}{'' if kind == 'auto' else f', kind={kind!r}'})"
-    return replace(design, matrix=fs.Correlation(table.rows, request.n_obs, kind=kind), code=[code])
+    return replace(design, matrix=Correlation(table.rows, request.n_obs, kind=kind), code=[code])
 
 
 def _weighed(table: InputTable, roles: Roles, request: Request) -> Design:
@@ -121,7 +134,7 @@ def _weighed(table: InputTable, roles: Roles, request: Request) -> Design:
     return Design(table, roles, weights, f"df.pop({column!r}) * {code}")
 
 
-def _fit(model: Model, design: Design, scheduler: str | None) -> None:
+def _fit(model: Ordination, design: Design, scheduler: str | None) -> None:
     if scheduler is None or design.matrix is not None:
         model.fit(design.matrix or design.table.data, sample_weight=design.weights)
         return
@@ -129,8 +142,9 @@ def _fit(model: Model, design: Design, scheduler: str | None) -> None:
         model.fit(partitions, sample_weight=design.weights)
 
 
-def _code(model: Model, design: Design, request: Request) -> str:
-    if request.clusters:
-        model = fs.HCPC(model, None if request.clusters == "auto" else request.clusters)
+def _code(model: Ordination, design: Design, request: Request) -> str:
+    whole = (
+        HCPC(model, None if request.clusters == "auto" else request.clusters) if request.clusters else model
+    )
     lines = ["import factoscope as fs", *design.table.code, *design.code]
-    return "\n".join([*lines, *fit_lines(model, design.weights_code)])
+    return "\n".join([*lines, *fit_lines(whole, "df", design.weights_code, model), "print(model.summary())"])

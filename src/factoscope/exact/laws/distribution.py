@@ -6,7 +6,7 @@ from typing import ClassVar, Literal, Self, TypeAlias
 
 import sympy as sp
 
-from factoscope.aliases import Language
+from factoscope.choices import Language
 from factoscope.errors import DataError
 from factoscope.exact import size_limits
 from factoscope.exact.exact_values import Number, exact

@@ -9,7 +9,7 @@ from typing import Self
 
 import sympy as sp
 
-from factoscope.aliases import Language
+from factoscope.choices import Language
 from factoscope.errors import DataError
 from factoscope.exact.exact_values import Number, exact, exacts
 from factoscope.exact.laws.closed_sums import tidy

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 from xml.sax.saxutils import escape
 
-from factoscope.aliases import Language
+from factoscope.choices import Language
 from factoscope.exact.solutions.notation import Formula, Shown, value_text
 from factoscope.exact.solutions.printers import LATEX_ESCAPES, LATEX_SYMBOLS
 from factoscope.exact.solutions.solution_blocks import Block, Drawing, Grid, Heading

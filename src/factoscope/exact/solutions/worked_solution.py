@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
-from factoscope.aliases import Language
+from factoscope.choices import Language
 from factoscope.errors import DataError, require_choice
 from factoscope.exact.solutions.solution_blocks import Block, Drawing
 from factoscope.exact.solutions.text_writers import DocumentWriter, LatexWriter, MarkdownWriter, TextWriter

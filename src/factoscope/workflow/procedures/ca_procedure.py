@@ -6,24 +6,29 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from factoscope.aliases import Label
+from factoscope.aliases import Label, as_list
 from factoscope.errors import DataError
 from factoscope.messages import say
+from factoscope.model.ordination import Ordination
 from factoscope.shell import quote
 from factoscope.workflow.column_roles import Candidates, Roles, Selection
 from factoscope.workflow.input_table import InputTable
 from factoscope.workflow.procedure import Parameters, Procedure
 from factoscope.workflow.request import Request
-from factoscope.workflow.study import Model
 
 
 @dataclass(frozen=True)
 class CAProcedure(Procedure):
-    name, estimator = "ca", "CA"
     takes_measures, takes_counts = False, True
+    name = "ca"
     gathers_rows = tables_need_data = True
 
-    measures: Sequence[str] = ()  # supplementary columns that are no counts
+    measures: Sequence[Label] = ()  # supplementary columns that are no counts
+
+    @classmethod
+    def of(cls, parameters: Parameters) -> Procedure:
+        given = dict(super().of(parameters).given)
+        return cls(given, as_list(given.pop("supplementary_measures", None)))
 
     def adapt(self, table: InputTable, request: Request) -> InputTable:
         """A cross-tabulation whose rows are ratings or ages starts with numbers that count nothing."""
@@ -40,7 +45,11 @@ class CAProcedure(Procedure):
         return table.labelled(numbers[0], note)
 
     def select(self, candidates: Candidates, request: Request) -> Selection:
-        numbers, categories = candidates.numbers, candidates.categories
+        measures = candidates.table.match(self.measures)
+        numbers, categories = (
+            [name for name in candidates.numbers if name not in measures],
+            candidates.categories,
+        )
         if len(numbers) >= 2:
             return Selection(numbers)
         if len(categories) != 2:
@@ -63,9 +72,9 @@ class CAProcedure(Procedure):
         own = {"supplementary": [name for name in roles.supplementary if name not in measures] or None}
         return {**self.given, **own, **({"supplementary_measures": measures} if measures else {})}
 
-    def fitted_roles(self, model: Model, roles: Roles) -> Roles:
+    def fitted_roles(self, model: Ordination, roles: Roles) -> Roles:
         """A column that cannot be counts has become a supplementary measure."""
-        extras = {*roles.supplementary, *model.supplementary_measures_.index}
+        extras = {*roles.supplementary, *model.supplementary_names()}
         return replace(
             roles,
             active=[name for name in roles.active if name not in extras],

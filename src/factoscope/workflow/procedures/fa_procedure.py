@@ -20,7 +20,7 @@ _MOST_ANSWERS = 11
 
 @dataclass(frozen=True)
 class FAProcedure(Procedure):
-    name, estimator = "fa", "FactorAnalysis"
+    name = "fa"
     matrix_command = "fa"
     tables_need_data = expects_one_scale = True
 
@@ -38,7 +38,11 @@ class FAProcedure(Procedure):
             return design
         shared = {name: self.given[name] for name in ("missing", "weight_kind") if name in self.given}
         matrix = design.matrix or fs.correlate(
-            design.table.data, self.given["correlation"], sample_weight=design.weights, smooth=False, **shared
+            design.table.data,
+            self.given.get("correlation", "pearson"),
+            sample_weight=design.weights,
+            smooth=False,
+            **shared,
         )
         found = fs.prune_by_kmo(matrix, self.least_kmo)
         titles = [say("dropped"), say("items"), "KMO", say("lowest"), say("its KMO")]

@@ -6,7 +6,7 @@ from factoscope.workflow.request import Request
 
 
 class FAMDProcedure(Procedure):
-    name, estimator = "famd", "FAMD"
+    name = "famd"
 
     def select(self, candidates: Candidates, request: Request) -> Selection:
         return Selection(candidates.numbers + candidates.categories)

@@ -14,8 +14,8 @@ from factoscope.workflow.selections import read_levels
 
 @dataclass(frozen=True)
 class MCAProcedure(Procedure):
-    name, estimator = "mca", "MCA"
     takes_measures = False
+    name = "mca"
 
     passive: Sequence[str] = ()  # as COLUMN=LEVEL
 

@@ -1,9 +1,9 @@
 """MFA takes the columns of the groups that the user names."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from factoscope.aliases import Label
+from factoscope.aliases import ColumnList, Label, as_list
 from factoscope.tables.files import match_columns
 from factoscope.workflow.column_roles import Candidates, Roles, Selection
 from factoscope.workflow.input_table import InputTable
@@ -14,12 +14,19 @@ from factoscope.workflow.selections import read_groups
 
 @dataclass(frozen=True)
 class MFAProcedure(Procedure):
-    name, estimator = "mfa", "MFA"
+    name = "mfa"
 
-    groups: Sequence[str] = ()  # as NAME=A,B,C
-    supplementary_groups: Sequence[str] = ()
+    groups: Sequence[str] | Mapping[str, ColumnList] = ()  # as NAME=A,B,C, or as in Python
+    supplementary_groups: Sequence[Label] = ()
     unscaled_groups: Sequence[str] = ()
     scale: bool = True
+
+    @classmethod
+    def of(cls, parameters: Parameters) -> Procedure:
+        given = dict(super().of(parameters).given)
+        scale, passive = given.pop("scale", True), as_list(given.pop("supplementary_groups", None))
+        unscaled = [name for name in scale if not scale[name]] if isinstance(scale, Mapping) else []
+        return cls(given, given.pop("groups", {}), passive, unscaled, scale is not False)
 
     def select(self, candidates: Candidates, request: Request) -> Selection:
         groups, apart = self._groups(candidates.table), candidates.table.match(request.set_apart)
@@ -39,6 +46,9 @@ class MFAProcedure(Procedure):
         }
 
     def _groups(self, table: InputTable) -> dict[str, list[Label]]:
-        groups = read_groups(self.groups, list(table.kinds))
+        if isinstance(self.groups, Mapping):
+            groups = {name: table.match(as_list(columns)) for name, columns in self.groups.items()}
+        else:
+            groups = read_groups(self.groups, list(table.kinds))
         unused = {*table.of_kind("empty"), *table.set_aside}
         return {name: [each for each in groups[name] if each not in unused] for name in groups}

@@ -4,5 +4,5 @@ from factoscope.workflow.procedure import Procedure
 
 
 class PCAProcedure(Procedure):
-    name, estimator = "pca", "PCA"
+    name = "pca"
     expects_one_scale = True
