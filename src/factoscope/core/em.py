@@ -78,7 +78,10 @@ def fit_full_law(shape: Shape, complete: Moments, others: Blocks, start: Estimat
     if rare or not _is_covariance(covariance / np.outer(spread, spread)):
         covariance = filled.covariance + np.diag(filled.variance * (1 / observed - 1))
     law = full_law(shape, filled.mean, covariance, shrinkage, 0)
-    gain = max(_gain(shared, shrinkage), uneven * _gain(np.outer(observed, observed), shrinkage))
+    spans = np.append(np.ones(shape.n_numbers), 1 - filled.mean[shape.n_numbers :]).clip(0)
+    gain = max(
+        _gain(shared, shrinkage, spans), uneven * _gain(np.outer(observed, observed), shrinkage, spans)
+    )
     start = Estimate(
         law,
         vectors,
@@ -123,14 +126,16 @@ def _is_covariance(standardised: Floats) -> bool:
     return bool(np.linalg.eigvalsh(standardised)[0] > -1e-9 and standardised.diagonal().min() >= 0)
 
 
-def _gain(shared: Floats, shrinkage: float) -> float:
+def _gain(shared: Floats, shrinkage: float, spans: Floats) -> float:
     """Between unrelated columns, EM gives back what the gaps took of a correlation, but for the shrinkage.
 
-    The largest eigenvalue of noise follows that of the matrix of these correlations' variances.
+    The largest eigenvalue of noise follows that of the matrix of these correlations' variances. A number
+    spans one dimension, and a level less.
     """
     variances = shared / np.maximum(shared + shrinkage * (1 - shared), 1e-12) ** 2
-    np.fill_diagonal(variances, 0)
-    return float(np.sqrt(np.linalg.eigvalsh(variances)[-1] / (len(shared) - 1))) if len(shared) > 1 else 1.0
+    pairs = np.sqrt(np.outer(spans, spans)) * (1 - np.eye(len(spans)))
+    complete = np.linalg.eigvalsh(pairs)[-1]
+    return float(np.sqrt(np.linalg.eigvalsh(variances * pairs)[-1] / complete)) if complete > 0 else 1.0
 
 
 def _expect(law: FullLaw, holes: Holes) -> tuple[Moments, Floats]:
