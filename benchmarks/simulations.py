@@ -1,6 +1,6 @@
 """Seeded simulations behind the rates in docs/reading-results.md and docs/clustering.md.
 
-python benchmarks/simulations.py [dimensions] [clusters] [structure] [coverage] [outliers] [--runs N]
+python benchmarks/simulations.py [dimensions] [clusters] [structure] [outliers] [--runs N]
 """
 
 import argparse
@@ -9,8 +9,6 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import orthogonal_procrustes
-from scipy.special import chdtri
 from sklearn.metrics import adjusted_rand_score
 
 import factoscope as fs
@@ -76,6 +74,16 @@ FITS = {
     "PCA, 200 × 12, 20% missing": lambda random, k: fs.PCA().fit(
         np.where(random.random((200, 12)) < 0.2, np.nan, factor_rows(random, 200, 12, k))
     ),
+    "FAMD, 300 × 12, 20% missing": lambda random, k: fs.FAMD().fit(
+        binned(factor_rows(random, 300, 12, k), slice(6)).mask(random.random((300, 12)) < 0.2)
+    ),
+    "PCA, 200 × 12, log-normal": lambda random, k: fs.PCA().fit(np.exp(factor_rows(random, 200, 12, k))),
+    "PCA, 200 × 12, Student's law, 6 degrees": lambda random, k: fs.PCA().fit(
+        heavy_tailed(random, factor_rows(random, 200, 12, k), 6)
+    ),
+    "PCA, 200 × 12, whole weights of 50 to 3,000": lambda random, k: fs.PCA().fit(
+        factor_rows(random, 200, 12, k), sample_weight=random.integers(50, 3001, 200)
+    ),
     "PCA, 200 × 12, sampling weights": lambda random, k: fs.PCA().fit(
         factor_rows(random, 200, 12, k), sample_weight=random.lognormal(7, 0.5, 200)
     ),
@@ -85,6 +93,7 @@ GROUPS = {
     "3 groups in a line, 300 rows": partial(groups, sizes=(100, 100, 100), in_line=True),
     "5 groups, 300 rows": partial(groups, sizes=(100, 80, 50, 40, 30)),
     "2 groups, 60 rows": partial(groups, sizes=(35, 25)),
+    "2 groups, 20 rows": partial(groups, sizes=(10, 10)),
     "15 rows of 300": partial(groups, sizes=(285, 15)),
     "2 groups 4.5 apart, 400 rows": partial(groups, sizes=(250, 150), distance=4.5),
     "2 groups 3.5 apart, 400 rows": partial(groups, sizes=(250, 150), distance=3.5),
@@ -102,6 +111,8 @@ GROUPS = {
 CLOUDS = {
     "normal, 20 rows": lambda random: factor_rows(random, 20, 5, 0),
     "normal, 40 rows": lambda random: factor_rows(random, 40, 8, 2),
+    "one strong trait, 20 rows": lambda random: factor_rows(random, 20, 3, 1, 0.9),
+    "a uniform line, 30 rows": lambda random: turned(random, random.random((30, 3)) * [6, 1, 1]),
     "normal, 300 rows": lambda random: factor_rows(random, 300, 8, 2),
     "a long uniform box": lambda random: turned(random, random.random((300, 4)) * [6, 2, 1, 1]),
     "log-normal, one trait": lambda random: np.exp(0.8 * factor_rows(random, 300, 6, 1)),
@@ -157,30 +168,6 @@ def share_flagged(draw, generator):
     return fs.outliers(fs.PCA().fit(draw(generator))).table["outlier"].mean()
 
 
-def covers(model, draw, n_rows, generator, truth, n_draws=100):
-    """The shares of the eigenvalues' intervals, and of the points' ellipses, that hold the population's."""
-    data = draw(generator, n_rows)
-    found = fs.bootstrap(model.fit(data), data, n_draws, random_state=generator.integers(2**31))
-    values = truth.eigenvalues_["eigenvalue"].iloc[:2]
-    regions, cloud = (
-        (found.columns, truth.columns_) if found.columns else (found.categories, truth.categories_)
-    )
-    ours, theirs = regions.coordinates.to_numpy(), cloud.coordinates.to_numpy()
-    gaps = theirs @ orthogonal_procrustes(theirs * cloud.masses.to_numpy()[:, None], ours)[0] - ours
-    squares = np.einsum("pi,pij,pj->p", gaps, np.linalg.inv(regions.covariances), gaps)
-    inside = values.between(found.eigenvalues["lower"], found.eigenvalues["upper"])
-    return inside.mean(), np.mean(squares <= chdtri(2, 0.05))
-
-
-def two_factors(generator, n_rows):
-    return np.hstack([factor_rows(generator, n_rows, 5, 1, 0.8), factor_rows(generator, n_rows, 3, 1, 0.75)])
-
-
-def coverage_trial(method, draw, n_rows, population=1_000_000):
-    truth = method(2).fit(draw(np.random.default_rng(2**20), population))
-    return lambda generator: covers(method(2), draw, n_rows, generator, truth)
-
-
 def flags_ordinary_rows(generator):
     table = fs.outliers(fs.PCA(3).fit(factor_rows(generator, 2000, 12, 3))).table
     return table["far_on_axes"].mean(), table["far_from_axes"].mean()
@@ -197,16 +184,6 @@ STUDIES = {
     },
     "structure": lambda: {
         f"{name}: separate, continuum": partial(judges_cloud, draw) for name, draw in CLOUDS.items()
-    },
-    "coverage": lambda: {
-        "PCA, 50 rows: eigenvalues, ellipses": coverage_trial(fs.PCA, two_factors, 50),
-        "PCA, 300 rows: eigenvalues, ellipses": coverage_trial(fs.PCA, two_factors, 300),
-        "MCA, 300 rows: eigenvalues, ellipses": coverage_trial(
-            fs.MCA, lambda random, n_rows: binned(two_factors(random, n_rows), cuts=[0.3]), 300
-        ),
-        "CA, 3,000 counts: eigenvalues, ellipses": coverage_trial(
-            fs.CA, lambda random, total: counts(random, 2, total), 3000, population=10**9
-        ),
     },
     "outliers": lambda: (
         {"2,000 normal rows: far on the axes, far from them": flags_ordinary_rows}

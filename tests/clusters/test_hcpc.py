@@ -3,7 +3,6 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from factoscope.plot.observations import Observations
 from numpy.testing import assert_allclose, assert_array_equal
 from pandas.testing import assert_frame_equal
 from scipy.cluster import hierarchy
@@ -12,6 +11,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.utils.estimator_checks import estimator_checks_generator
 
 import factoscope as fs
+from factoscope.interpret.observations import Observations
 
 
 @pytest.fixture

@@ -123,7 +123,7 @@ def test_refusals(tracks, spotify):
         fs.PCA("kayser").fit(tracks)
     with pytest.raises(fs.DataError, match="does not apply"):
         fs.FAMD("map").fit(spotify)
-    with pytest.raises(fs.DataError, match="takes a model"):
+    with pytest.raises(fs.DataError, match="takes a fitted model"):
         fs.choose_dimensions(tracks)
     with pytest.raises(fs.DataError, match="threshold"):
         fs.choose_dimensions(fs.PCA().fit(tracks), threshold=80)

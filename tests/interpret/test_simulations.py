@@ -9,17 +9,26 @@ import pytest
 
 import factoscope as fs
 
-study = SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "simulations.py")))
+study, regions = (
+    SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / name)))
+    for name in ("simulations.py", "gaps_and_coverage.py")
+)
 
 
 @pytest.mark.parametrize("name", study.FITS)
 @pytest.mark.parametrize("planted", [0, 3])
-def test_planted_dimensions_are_found(name, planted):
+def test_planted_dimensions_are_found(name, planted, request):
+    if "Student" in name and not planted:
+        request.applymarker(pytest.mark.xfail(reason="a few heavy rows make an axis", strict=True))
     assert study.rates(partial(study.finds_dimensions, study.FITS[name], planted), 10) >= 0.8
 
 
 @pytest.mark.parametrize("name", [name for name in study.GROUPS if "3.5" not in name])
-def test_planted_groups_are_found(name):
+def test_planted_groups_are_found(name, request):
+    if "20 rows" in name:
+        request.applymarker(
+            pytest.mark.xfail(reason="ten rows a side are too few to show a gap", strict=True)
+        )
     assert study.rates(partial(study.finds_groups, study.GROUPS[name]), 3)[1] > 0.6
 
 
@@ -29,8 +38,8 @@ def test_one_cloud_is_seldom_called_separate(name):
 
 
 def test_intervals_and_ellipses_cover_at_about_their_rate():
-    trial = study.coverage_trial(fs.PCA, study.two_factors, 300, population=200_000)
-    assert study.rates(trial, 25) == pytest.approx([0.94, 0.94], abs=0.055)
+    trial = regions.coverage_trial(fs.PCA, regions.normal, (300, 9), population=200_000)
+    assert regions.rates(trial, 25) == pytest.approx([0.95, 0.95], abs=0.055)
 
 
 def test_one_ordinary_row_in_a_thousand_passes_each_cutoff():

@@ -151,7 +151,9 @@ def test_a_crowd_becomes_a_density_and_keeps_its_outlier():
     (shade,) = figure.axes[0].images
     assert shade.get_interpolation() == "bilinear"
     assert max(np.abs(shade.get_extent())) < 9, "the outlier must not coarsen the grid"
-    assert legend(figure) == [f"{share}% of peak density" for share in (100, 10, 1)]
+    assert legend(figure) == [
+        f"{share}% of peak density" for share in (100, 10)
+    ]  # 1% of this peak is under one row
     assert np.isclose(kept, model.rows_.coordinates.iloc[77].to_numpy()).all(axis=1).any()
     assert "77" in texts(figure)
 

@@ -65,7 +65,7 @@ def test_a_planted_outlier_and_real_clusters_are_named(report, noise, penguins):
     told = between(report(fs.PCA(supplementary="team").fit(noise), noise), "dl")
     assert "Row “17” builds" in told and "mostly due to a (40, against a mean of" in told
     model = fs.HCPC(fs.PCA(supplementary=["species", "island", "sex"])).fit(penguins)
-    assert "Cluster 3 (n = 123): “species: Gentoo” (100%, against 36% overall)" in between(
+    assert "Cluster 2 (n = 123): “species: Gentoo” (100%, against 36% overall)" in between(
         report(model, penguins), "dl"
     )
 
@@ -160,7 +160,9 @@ def test_the_methods_say_how_the_axes_were_counted(report, noise, hair_eyes):
 def test_weights_are_told_even_by_a_loaded_model(report, maternal, model, tmp_path):
     fs.save(model.fit(maternal, sample_weight=np.arange(40) % 2 + 1), tmp_path / "model")
     page = report(fs.load(tmp_path / "model"), maternal)
-    assert "covers 40 rows" in page and "stand for 60 observations" in page and "sample_weight=weights" in page
+    assert (
+        "covers 40 rows" in page and "stand for 60 observations" in page and "sample_weight=weights" in page
+    )
 
 
 @pytest.mark.parametrize("axis", [None, 0, 1])

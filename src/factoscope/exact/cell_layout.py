@@ -29,6 +29,7 @@ _VALUES = re.compile(r"|[A-Z]\w*|[xyzk](?:_?[ik]|[ᵢₖ])?|\w{3,}")
 _IDENTIFIER = re.compile(r"|#|id|n°|obs|rows?|lignes?|ind(ividus?|ividuals?)?|names?|noms?", re.IGNORECASE)
 _TOTAL = re.compile(r"tota(l|ux)|sum|somme|marg|Σ|loi de|law of|P\(", re.IGNORECASE)
 _NAME = re.compile(r"[^\W\d]\w*")
+_WHOLE = re.compile(r"[-−+]?[0-9]+")
 _COMMA_NUMBER = re.compile(r"[-−+]?[0-9]+,[0-9]+")
 
 
@@ -47,6 +48,12 @@ def data_layout(cells: Cells) -> Layout:
     return header, named_rows or (header and bool(_IDENTIFIER.fullmatch(corner)))
 
 
+def matrix_layout(cells: Cells) -> Layout:
+    """A square matrix that starts with a number has no names."""
+    is_bare = len(cells) == len(cells[0]) and cells[0][0] and not is_text(cells[0][0])
+    return (False, False) if is_bare else data_layout(cells)
+
+
 def law_layout(cells: Cells, counts: bool = False, constant: str | None = None) -> Layout:
     """For a law, whose values look like numbers and whose probabilities can look like names."""
     (corner, *top), side = cells[0], [row[0] for row in cells[1:]]
@@ -59,7 +66,7 @@ def law_layout(cells: Cells, counts: bool = False, constant: str | None = None) 
 
     def are_values(line: list[str]) -> bool:
         # No two probabilities of a table are different whole numbers, or else the rest of it is 0.
-        whole = (not counts and re.fullmatch(r"[-−+]?[0-9]+", cell) for cell in line)
+        whole = (not counts and _WHOLE.fullmatch(cell) for cell in line)
         named = all(is_whole or is_word(cell) for cell, is_whole in zip(line, whole, strict=True))
         return named and len(set(line)) == len(line) > 1
 
@@ -84,10 +91,8 @@ def one_variable(cells: Cells, is_certain: bool) -> tuple[str, Cells] | None:
         raise DataError("The law of one variable has two lines: its values, and their probabilities.")
     for rows in shapes:
         values = [value for value, _ in rows]
-        are_whole = all(re.fullmatch(r"[-−]?[0-9]+", value) for value in values)
-        if is_certain or (
-            are_whole and len(set(values)) == len(values) and all("/" in mass for _, mass in rows)
-        ):
+        are_whole = all(map(_WHOLE.fullmatch, values)) and len(set(values)) == len(values)
+        if is_certain or (are_whole and not any(_WHOLE.fullmatch(mass) for _, mass in rows if mass != "0")):
             return "X", rows[all(map(is_text, rows[0])) :]
     return None
 

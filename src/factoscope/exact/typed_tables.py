@@ -88,7 +88,8 @@ def read_data(
     """A row for each individual, or else a `matrix`; and the weights, which may be one of its columns."""
     shares = entries(weights) if weights else None
     options = flags(also=shares if shares and len(shares) == 1 else [])
-    table = _table(_cells(source, options), layout.data_layout, options, sides=0 if matrix else 1)
+    guess, sides = (layout.matrix_layout, 0) if matrix else (layout.data_layout, 1)
+    table = _table(_cells(source, options), guess, options, sides)
     if weights and shares and (len(shares) == 1 or weights in table.columns):
         shares = list(table.pop(match_columns(weights, table.columns)[0]))
     if not matrix and list(table.index) == list(table.columns) and layout.is_text(str(table.columns[0])):

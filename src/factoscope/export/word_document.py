@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _WIDTH, _TALLEST_PICTURE = Cm(16.6), Cm(19)
-_CHARACTER, _CELL_MARGINS = Pt(5.6), Pt(12)
+_CHARACTER, _CELL_MARGINS = Pt(5.6), Pt(17)
 _LOCALES = {"en": "en-GB", "fr": "fr-FR"}
 _RULE = '<w:{} w:val="single" w:sz="6" w:color="000000"/>'
 

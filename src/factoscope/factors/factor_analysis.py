@@ -30,12 +30,14 @@ from factoscope.factors.factor_findings import factor_findings
 from factoscope.factors.factor_resampling import factor_refits
 from factoscope.factors.factor_results import FactorResults, FittedFactors
 from factoscope.factors.items import Items
+from factoscope.factors.loading_errors import loading_errors
 from factoscope.factors.matrices import with_diagonal
 from factoscope.factors.pair_counts import typical_count
 from factoscope.factors.pairwise import PairSums
 from factoscope.factors.reliability import scale_means
 from factoscope.factors.retention import Retention
 from factoscope.factors.rotation import has_general_factor, rotated, rotation_name
+from factoscope.factors.rotation_slopes import follow_rotation
 from factoscope.factors.scale_keys import SALIENT_LOADING, facing_scales
 from factoscope.factors.scores import WEIGHTS, Scorer
 from factoscope.factors.solution import choose_count, extract
@@ -291,6 +293,9 @@ class FactorAnalysis(FactorResults):
             if responses
             else None
         )
+        is_turned = rotation_name(self.rotation) != "none" and unrotated.shape[1] > 1
+        turn = partial(follow_rotation, unrotated, rotation, self.rotation, options) if is_turned else None
+        noise = responses or typical_count(correlation)
         return FittedFactors(
             items=items,
             rows=rows,
@@ -311,6 +316,9 @@ class FactorAnalysis(FactorResults):
             by_majority=True,
             is_adjusted=responses is not None,
             adjusted=test,
+            errors=partial(
+                loading_errors, correlation.matrix.to_numpy(), unrotated.to_numpy(), method, noise, turn
+            ),
             groups=groups,
         )
 

@@ -1,6 +1,6 @@
 """The fitted state of a factor analysis, and the labelled tables that derive from it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -30,27 +30,12 @@ from factoscope.model.axes import Axes
 from factoscope.model.chance import Chance, Recommendation
 from factoscope.model.clouds import Cloud, LoadingCloud, Role, ScoreCloud
 from factoscope.model.ordination import LinearMap, Ordination
-from factoscope.model.state import Record
+from factoscope.model.state import OnDemand, Record
 from factoscope.model.stored_forms import ROW_COUNT
 from factoscope.tables.correlation import Correlation
 
-Adjusted = tuple[float, float] | None
 ITEMS = Record(Items, "columns named kept levels")
 CORRELATION = Record(Correlation, "matrix n_obs pair_counts smoothing notes")
-
-
-class _OnDemand:
-    """A field that may be given as a function, which is called when the field is first read or saved."""
-
-    def __get__(self, state: "FittedFactors | None", owner: type) -> Adjusted:
-        if state is None:
-            return None
-        if callable(value := vars(state).get("adjusted")):
-            value = vars(state)["adjusted"] = value()
-        return value
-
-    def __set__(self, state: "FittedFactors", value: Adjusted | Callable[[], Adjusted]) -> None:
-        vars(state)["adjusted"] = value
 
 
 @dataclass(frozen=True)
@@ -76,7 +61,8 @@ class FittedFactors:
     method: str = "minres"
     by_majority: bool = False  # whether scales face as most of their items, or as their factor
     is_adjusted: bool = False  # whether the χ² is, as on latent correlations or with many gaps
-    adjusted: _OnDemand = _OnDemand()  # that χ², which can cost more than the fit
+    adjusted: OnDemand[tuple[float, float]] = OnDemand()  # noqa: RUF009  (that χ², which can cost more than the fit)
+    errors: OnDemand[Floats] = OnDemand()  # noqa: RUF009  (of the loadings)
 
     @cached_property
     def retention(self) -> Retention:
@@ -96,7 +82,7 @@ class FactorResults(Ordination):
     state_form = Record(
         FittedFactors,
         "covariance pearson unrotated weights converged iterations seed notes extremes expansion groups "
-        "method by_majority is_adjusted adjusted",
+        "method by_majority is_adjusted adjusted errors",
         items=ITEMS,
         rows=ROW_COUNT,
         correlation=CORRELATION,
@@ -182,6 +168,12 @@ class FactorResults(Ordination):
     def loadings_(self) -> pd.DataFrame:
         """The pattern: the weight of each factor in each item."""
         return self._fitted.rotation.loadings.copy()
+
+    @property
+    def standard_errors_(self) -> pd.DataFrame:
+        """Those of `loadings_`, or NaN where the items do not identify them or are over 200."""
+        loadings, errors = self.loadings_, self._fitted.errors
+        return pd.DataFrame(np.nan if errors is None else errors.copy(), loadings.index, loadings.columns)
 
     @property
     def unrotated_loadings_(self) -> pd.DataFrame:

@@ -28,7 +28,7 @@ class _Method:
     general: bool = False  # the first factor is general, and keeps its place
 
 
-_METHODS = {
+METHODS = {
     "varimax": _Method(criteria.varimax, False, normalize=True),
     "quartimax": _Method(criteria.quartimin, False),
     "equamax": _Method(criteria.equamax, False),
@@ -42,10 +42,10 @@ _METHODS = {
     "biquartimin": _Method(criteria.bifactor, True, general=True),
     "target": _Method(criteria.distance_to, True, ("target",)),
 }
-_METHODS["cf"] = _METHODS["crawford_ferguson"]
+METHODS["cf"] = METHODS["crawford_ferguson"]
 # GPArotation's spellings: T is orthogonal and Q oblique.
-_METHODS |= {
-    name + suffix: replace(_METHODS[name], oblique=suffix == "q")
+METHODS |= {
+    name + suffix: replace(METHODS[name], oblique=suffix == "q")
     for name in ("geomin", "cf", "bifactor", "target")
     for suffix in "tq"
 }
@@ -106,11 +106,11 @@ def rotated(
 ) -> Rotation:
     """`rotate` for loadings that are known to be sound. It issues no warning."""
     name = rotation_name(method)
-    require_choice("rotation", name, [*_METHODS, "none"])
+    require_choice("rotation", name, [*METHODS, "none"])
     require_count("n_starts", n_starts, most=10_000)
     require_count("max_iter", max_iter)
-    chosen, values = _METHODS.get(name), loadings.to_numpy()
-    options = _checked_options(name, options, chosen.options if chosen else (), loadings)
+    chosen, values = METHODS.get(name), loadings.to_numpy()
+    options = checked_options(name, options, chosen.options if chosen else (), loadings)
     optimum, slanted = Optimum(np.eye(values.shape[1]), np.nan, True), False
     if chosen and values.shape[1] > 1:
         lengths = np.linalg.norm(values, axis=1, keepdims=True)
@@ -120,7 +120,10 @@ def rotated(
         slanted = name == "promax" or (chosen.oblique if oblique is None else oblique)
         if name == "promax":
             basis = start if options.pop("normalize_target", True) else values
-            optimum = _promax(basis, search(chosen.criterion, False), **options)
+            optimum = search(chosen.criterion, False)
+            optimum = replace(
+                optimum, matrix=optimum.matrix @ promax_slant(basis @ optimum.matrix, **options)
+            )
         else:
             optimum = search(partial(chosen.criterion, **options), slanted)
     if not np.linalg.cond(optimum.matrix) < 1e5:
@@ -153,7 +156,7 @@ def rotation_name(method: str | None) -> str:
 
 
 def has_general_factor(method: str | None) -> bool:
-    chosen = _METHODS.get(rotation_name(method))
+    chosen = METHODS.get(rotation_name(method))
     return bool(chosen and chosen.general)
 
 
@@ -171,12 +174,10 @@ def positive_signs(loadings: Floats) -> Floats:
     return axis_signs(loadings, rounding=3e-6)
 
 
-def _promax(loadings: Floats, varimax: Optimum, power: float = 4) -> Optimum:
-    """Fit the varimax loadings, by least squares, to themselves raised to a power."""
-    simple = loadings @ varimax.matrix
+def promax_slant(simple: Floats, power: float = 4) -> Floats:
+    """Fit varimax loadings, by least squares, to themselves raised to a power."""
     slant = np.linalg.lstsq(simple, np.sign(simple) * np.abs(simple) ** power)[0]
-    slant *= np.linalg.norm(np.linalg.inv(slant), axis=1)
-    return replace(varimax, matrix=varimax.matrix @ slant)
+    return np.asarray(slant * np.linalg.norm(np.linalg.inv(slant), axis=1))
 
 
 def _arranged(loadings: Floats, matrix: Floats, n_fixed: int) -> Floats:
@@ -201,7 +202,7 @@ def _checked_loadings(loadings: Any) -> pd.DataFrame:
     return frame
 
 
-def _checked_options(
+def checked_options(
     name: str, options: dict[str, Any], allowed: tuple[str, ...], loadings: pd.DataFrame
 ) -> dict[str, Any]:
     for option, value in options.items():

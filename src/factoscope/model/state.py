@@ -5,11 +5,29 @@ the new one with `renamed`. To add, remove or reshape a stored name, write a mig
 """
 
 from collections.abc import Callable, Mapping
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Generic, Protocol, TypeAlias, TypeVar
 
 # Numbers, text, labels, arrays, pandas tables and estimators, in lists and mappings: `storage` writes them.
 Stored: TypeAlias = Any
 State: TypeAlias = dict[str, Stored]
+T = TypeVar("T")
+
+
+class OnDemand(Generic[T]):
+    """A dataclass field that may be given as a function, which is called when it is first read or saved."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, state: object, owner: type) -> T | None:
+        if state is None:
+            return None
+        if callable(value := vars(state).get(self._name)):
+            value = vars(state)[self._name] = value()
+        return value
+
+    def __set__(self, state: object, value: T | Callable[[], T] | None) -> None:
+        vars(state)[self._name] = value
 
 
 class Form(Protocol):

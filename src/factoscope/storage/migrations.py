@@ -45,6 +45,7 @@ def _factor_additions(parameters: State) -> State:
         "by_majority": False,
         "is_adjusted": False,
         "adjusted": None,
+        "errors": None,
     }
 
 

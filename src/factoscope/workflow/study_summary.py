@@ -42,7 +42,7 @@ class Study(HoldsModel):
     --------
     >>> import factoscope as fs
     >>> print(fs.analyze(fs.read_table("examples/penguins.csv")).findings[0])
-    3 axes are larger than chance would give, with 80% of the inertia.
+    3 axes are larger than chance would give, with 84% of the inertia.
     """
 
     method: str
@@ -100,6 +100,7 @@ class Study(HoldsModel):
             *note_lines(note for note in dict.fromkeys(self.notes) if note not in told),
         ]
         if self.reason is not None:
+            parts.append(say("Recommended number of dimensions: {count}.", count=self.recommended))
             parts += [*self.advice, Code(say("To repeat this in Python:"), self.code)]
         return Summary(own.heading, parts, language)
 

@@ -6,6 +6,7 @@ SymPy's `summation` answers binomial sums slowly, and with hypergeometric functi
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import permutations
 
 import sympy as sp
 
@@ -101,6 +102,8 @@ def close(term: sp.Expr, index: sp.Symbol, low: sp.Expr, high: sp.Expr, positive
         return Closed(constant * sp.summation(varying.expand(), (index, low, high)))
     if positive and varying == 1 / index and not (low + high).is_Integer:
         return Closed(constant * (size_limits.harmonic(high) - size_limits.harmonic(low - 1)))
+    if (value := _convolution(term, index, low, high)) is not None:
+        return Closed(value)
     if closed := _hypergeometric(varying, index, low, high):
         return Closed(constant * closed.value, closed.ratios)
     if varying.is_rational_function(index) and (value := _rational(varying, index, low, high)) is not None:
@@ -229,6 +232,16 @@ def _vandermonde(
     a, b = sp.cancel(top.TC() / top.LC()), sp.cancel(1 - n - bottom.TC() / bottom.LC())
     mean = _mean(polynomial, index, lambda order: (n - order) * (a + order) / (a + b + order))
     return Closed(rest.xreplace({index: 0}) * sp.rf(sp.cancel(a + b), n) / sp.rf(b, n) * mean)
+
+
+def _convolution(term: sp.Expr, index: sp.Symbol, low: sp.Expr, high: sp.Expr) -> sp.Expr | None:
+    """The sum of C(a, x)·C(b, k − x) over every x at which it is not 0, which is C(a + b, k)."""
+    for first, second in permutations([each for each in term.atoms(sp.binomial) if each.has(index)], 2):
+        (a, x), b, k = first.args, second.args[0], second.args[1] + index
+        is_whole = x == index and low in (0, k - b) and high in (a, k)
+        if is_whole and not sp.Tuple(a, b, k, rest := term / first / second).has(index):
+            return rest * sp.binomial(a + b, k)
+    return None
 
 
 def _geometric(

@@ -15,12 +15,14 @@ from factoscope.exact.laws.random_variables import RandomVariables
 from factoscope.exact.laws.sample_spaces import Finite, Lattice, Space
 from factoscope.exact.laws.solver import Solver
 from factoscope.exact.laws.written_sums import chance, equal, letters
-from factoscope.exact.solutions.notation import Formula, joined, value_text
+from factoscope.exact.solutions.notation import Formula, Shown, joined, legible, value_text
 from factoscope.exact.solutions.solution_blocks import Block, Grid, Heading, labelled
 from factoscope.exact.syntax.vocabulary import Operator
 from factoscope.messages import say
 
 Variables = Sequence[sp.Basic]
+
+_MOST_COLUMNS = 13
 
 
 def display(space: Space, variables: Variables, given: sp.Basic = sp.true) -> Iterator[Block]:
@@ -30,7 +32,8 @@ def display(space: Space, variables: Variables, given: sp.Basic = sp.true) -> It
     if isinstance(space, Lattice):
         yield from _cases(space, asked, values)
     elif len(variables) == 1:
-        yield labelled(values[0], [asked], space.values[0], [_margin(space, 0)])
+        rows = [[values[0], *space.values[0]], [asked, *map(_cell, _margin(space, 0))]]
+        yield Grid(rows if len(rows[0]) <= _MOST_COLUMNS else list(zip(*rows, strict=True)))
     elif len(variables) == 2:
         xs, ys = space.values
         totals = [
@@ -40,10 +43,16 @@ def display(space: Space, variables: Variables, given: sp.Basic = sp.true) -> It
             [*(space.mass((x, y)) for y in ys), mass] for x, mass in zip(xs, _margin(space, 0), strict=True)
         ]
         cells.append([*_margin(space, 1), sp.S.One])
-        yield labelled(_corner(*variables), [*xs, totals[1]], [*ys, totals[0]], cells)
+        yield labelled(
+            _corner(*variables), [*xs, totals[1]], [*ys, totals[0]], (map(_cell, row) for row in cells)
+        )
     else:
-        rows = ([joined(", ", point), mass] for point, mass in space.possible)
-        yield Grid([[joined(", ", values), asked], *rows])
+        points = ([joined(", ", point), mass] for point, mass in space.possible)
+        yield Grid([[joined(", ", values), asked], *points])
+
+
+def _cell(mass: sp.Expr) -> Shown:
+    return legible(mass) if mass.is_Rational else mass
 
 
 def _corner(rows: sp.Basic, columns: sp.Basic) -> str:
@@ -112,7 +121,9 @@ def distribution_function(
     totals = [tidy(total) for total in accumulate(space.mass((value,)) for value in values)]
     spans = [Formula("{} ≤ {} < {}", low, x, high) for low, high in pairwise(values)]
     spans = [Formula("{} < {}", x, values[0]), *spans, Formula("{} ≥ {}", x, values[-1])]
-    table = labelled("", spans, [Formula("F({}) = {}", x, asked)], ([total] for total in [0, *totals]))
+    table = labelled(
+        "", spans, [Formula("F({}) = {}", x, asked)], ([_cell(total)] for total in [sp.S.Zero, *totals])
+    )
     return dict(zip(values, totals, strict=True)), [table]
 
 

@@ -8,7 +8,7 @@ import operator
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import product
+from itertools import combinations, product
 
 import sympy as sp
 
@@ -274,6 +274,10 @@ class Lattice:
         cases = cases.replace(
             _is_quadratic_test, lambda test: test.as_set().as_relational(*test.free_symbols)
         )
+        for parity in cases.atoms(sp.Mod):
+            if parity.args[1] == 2 and parity.args[0].is_integer:
+                even, odd = (cases.xreplace({parity: sp.Integer(rest)}) for rest in (0, 1))
+                cases = (even + odd) / 2 + (even - odd) / 2 * (-1) ** parity.args[0]
         tests = cases.atoms(sp.core.relational.Relational)
         size_limits.require_at_most(len(tests), 3 * size_limits.MOST_TESTS, "comparisons in a function")
         return [
@@ -322,13 +326,13 @@ class Lattice:
 
     def _assemble(self, pieces: list[Piece]) -> sp.Expr:
         joined = polyhedra.join(pieces, self.integers, self.known)
-        cases = (
-            sp.Piecewise((piece.term, polyhedra.as_condition(piece.region)), (0, True)) for piece in joined
-        )
+        cases = [(piece.term, polyhedra.as_condition(piece.region)) for piece in joined]
+        overlaps = (first.region | second.region | self.known for first, second in combinations(joined, 2))
+        groups = [[case] for case in cases] if any(map(polyhedra.is_feasible, overlaps)) else [cases]
         provisos = (
             abs(ratio) < 1 for piece in pieces for ratio in piece.ratios if not self._converges(ratio)
         )
-        return sp.Piecewise((sp.Add(*cases), sp.And(*provisos)))
+        return sp.Piecewise((sp.Add(*(sp.Piecewise(*each, (0, True)) for each in groups)), sp.And(*provisos)))
 
 
 def _is_quadratic_test(part: sp.Basic) -> bool:

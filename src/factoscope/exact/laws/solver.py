@@ -13,9 +13,11 @@ from factoscope.exact.laws.random_variables import RandomVariables
 from factoscope.exact.laws.sample_spaces import Finite
 from factoscope.exact.laws.user_functions import numeric
 from factoscope.exact.laws.written_sums import chance, equal, letters, written_sum
-from factoscope.exact.solutions.notation import Formula, Shown, bracketed, equalities, with_decimal
+from factoscope.exact.solutions.notation import Formula, Shown, bracketed, equalities, legible, with_decimal
 from factoscope.exact.solutions.solution_blocks import Block
 from factoscope.exact.syntax.vocabulary import Operator
+
+_LARGEST_PLAIN_DENOMINATOR = 999
 
 
 class Solver:
@@ -56,11 +58,9 @@ class Solver:
                 value, stages = self._from_means(operator.kind, [numeric(each) for each in operands], given)
             self._values[operator] = value
             if self.explains:
-                last = (
-                    value
-                    if value.is_Rational
-                    else with_decimal(sp.factor_terms(value) if value.is_Add else value)
-                )
+                last = sp.factor_terms(value) if value.is_Add else value
+                if not value.is_Rational or value.q > _LARGEST_PLAIN_DENOMINATOR:
+                    last = legible(last, both=True) if value.is_Rational else with_decimal(last)
                 self.working.append(equalities(operator, *stages, last))
         return self._values[operator]
 

@@ -4,13 +4,14 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from itertools import combinations, groupby
 
 import sympy as sp
 
 from factoscope.errors import DataError, warn
 from factoscope.exact import size_limits
-from factoscope.exact.exact_values import Outcome, symbols_among
+from factoscope.exact.exact_values import Outcome, exact, symbols_among
 from factoscope.exact.laws import construction
 from factoscope.exact.laws.construction import Constant
 from factoscope.exact.laws.independence import independence
@@ -30,6 +31,7 @@ _FORMULA = re.compile(r"P\s*[(\[](.+?)[)\]]\s*=(.+)")
 _DEFINITION = re.compile(r"([^\W\d]\w*)\s*:?=(.+)")
 _GIVEN = re.compile(r"\||\s(?:given|sachant(?: que)?)\s")
 _BINDING = re.compile(r"([^\W\d]\w*)\s*=\s*([^\W\d]\w*)")
+_VALUE = re.compile(r"([^\W\d]\w*)\s*=\s*(-?[0-9]+(?:[./][0-9]+)?)\s*(?:$|,(?![0-9])|∩|and|et)")
 _FAMILY = re.compile(r"(?:(?:la|une|loi|de|the|an?)\s+)*([^\W\d_]+)(?:\s+(?:sur|on))?(.*)")
 # B is either of two families, which the number of parameters tells apart.
 _FAMILIES: dict[str, Family] = {
@@ -57,6 +59,7 @@ class _Draw:
     case: sp.Basic
     space: Callable[[Substitute], Space]
     is_formula: bool = False
+    is_cell: bool = False
 
 
 def stated(
@@ -74,20 +77,12 @@ def stated(
             continue
         for draws in zip(*(_draws(sentence, law, constant) for sentence in sentences), strict=True):
             if solve_for and not law.names and draws[0].is_formula:
-                space, constant = construction.validated(draws[0].space(lambda formula: formula), solve_for)
+                space, constant = construction.validated(
+                    _gathered(draws)[0].space(lambda formula: formula), solve_for
+                )
                 law = replace(law, space=space, names=draws[0].names)
             else:
-                if law.names and not independent and not _mentions(sentences, law):
-                    warn(
-                        [
-                            say(
-                                "{name} was taken to be independent of {others}.",
-                                name=draws[0].names[0],
-                                others=listed(law.names),
-                            )
-                        ]
-                    )
-                law = _drawing(draws, law)
+                law = _drawing(_gathered(draws), law, is_quiet=bool(independent))
     if not law.names:
         raise DataError(f"There is no law yet. {_ADVICE}")
     if solve_for and not constant:
@@ -102,20 +97,30 @@ def stated(
     return law, constant
 
 
-def _mentions(sentences: Sequence[str], law: RandomVariables) -> bool:
-    text = name_key(" ".join(each[len(_subject(each)) :] for each in sentences))
-    names = (name_key(str(each)) for each in (*law.names, *law.definitions))
-    return any(
-        re.search(rf"(?<![a-zA-Z]){re.escape(name)}(?![a-z(])", text)
-        for name in names
-        if name not in _subject(sentences[0])
-    )
+def _gathered(draws: Sequence[_Draw]) -> Sequence[_Draw]:
+    """Probabilities that are given value by value, as one law for each case."""
+    if not all(draw.is_cell for draw in draws):
+        return draws
+
+    def table(case: sp.Basic, put: Substitute) -> Space:
+        cells = [cell for draw in draws if draw.case == case for cell in draw.space(put).sample]
+        if len(dict(cells)) < len(cells):
+            raise DataError(f"A value of {draws[0].names[0]} is given two probabilities. Keep one.")
+        if len(cells) == 1 and cells[0][1] != 1:
+            raise DataError(
+                f"{draws[0].names[0]} has only one probability. Give the others; or, if it is 0 or 1, "
+                "its law, as in 'Y | X = 0 ~ B(1/3)'."
+            )
+        return Finite.collect(cells)
+
+    cases = dict.fromkeys(draw.case for draw in draws)
+    return [replace(draws[0], case=case, space=partial(table, case)) for case in cases]
 
 
 def _subject(sentence: str) -> str:
     """Sentences in a row about one variable are the cases of its conditional law."""
     found = _FOLLOWS.fullmatch(sentence) or _FORMULA.fullmatch(sentence)
-    return name_key(_GIVEN.split(found[1])[0]).replace(" ", "").strip("(") if found else ""
+    return re.sub(r"=[^,∩]*|[ (\[]", "", name_key(_GIVEN.split(found[1])[0])) if found else ""
 
 
 def _require_new(name: str, law: RandomVariables) -> str:
@@ -152,6 +157,12 @@ def _draws(sentence: str, law: RandomVariables, constant: Constant | None) -> li
         space = _named(found[2], meanings)
         names = NAME_LIST.split(subject)
         return [_Draw((_require_new(name.strip(), law),), case, space) for name in names]
+    if (pairs := _VALUE.findall(subject)) and len(pairs) == subject.count("="):
+        point = tuple(exact(value, name) for name, value in pairs)
+        mass, own = read(found[2], Vocabulary(meanings)), tuple(_require_new(name, law) for name, _ in pairs)
+        return [
+            _Draw(own, case, lambda put: Finite.collect([(point, put(mass))]), is_formula=True, is_cell=True)
+        ]
     pairs = _BINDING.findall(subject)
     if not pairs or len(pairs) != subject.count("="):
         raise DataError(f"Cannot read {sentence!r}. Give each variable a letter, as in P(X = k, Y = j).")
@@ -174,7 +185,8 @@ def _named(text: str, meanings: dict[str, sp.Basic]) -> Callable[[Substitute], S
     )
     if isinstance(law, list):
         return lambda put: Finite.collect(((put(value),), sp.Rational(1, len(law))) for value in law)
-    return lambda put: NamedLaw(law.family, tuple(map(put, law.parameters))).space()
+    space = cache(NamedLaw.space)
+    return lambda put: space(NamedLaw(law.family, tuple(map(put, law.parameters))))
 
 
 def _parameters(parser: Parser, families: list[Family]) -> NamedLaw | list[sp.Basic]:
@@ -221,13 +233,15 @@ def _mass_and_support(parser: Parser) -> tuple[sp.Basic, sp.Basic]:
     return mass, sp.And(support, *(support.xreplace({last: other}) for other in alike))
 
 
-def _drawing(draws: Sequence[_Draw], law: RandomVariables) -> RandomVariables:
-    names = draws[0].names
+def _drawing(draws: Sequence[_Draw], law: RandomVariables, is_quiet: bool) -> RandomVariables:
+    """Unless it `is_quiet`, it says so when independence is taken for granted."""
+    names, mentioned = draws[0].names, {draw.case for draw in draws}
+    tests = [law.function(draw.case) for draw in draws]
     if any(draw.case == sp.true for draw in draws[:-1]):
         raise DataError(f"{names[0]} is given two laws. Keep one, or say when each holds: 'Y | X = 0 ~ …'.")
 
     def conditional(*point: Outcome) -> Space:
-        holding = [rank for rank, draw in enumerate(draws) if law.function(draw.case)(*point) == sp.true]
+        holding = [rank for rank, test in enumerate(tests) if test(*point) == sp.true]
         if not holding:
             at = ", ".join(f"{name} = {value}" for name, value in zip(law.names, point, strict=True))
             raise DataError(
@@ -240,6 +254,7 @@ def _drawing(draws: Sequence[_Draw], law: RandomVariables) -> RandomVariables:
         }
 
         def put(formula: sp.Basic) -> sp.Basic:
+            mentioned.add(formula)
             value = size_limits.substitute(formula.xreplace(law.definitions), places)
             if value.atoms(Variable) & set(law.variables):
                 raise DataError(f"{formula} holds a category. Give one law for each: 'Y | X = red ~ …'.")
@@ -251,4 +266,8 @@ def _drawing(draws: Sequence[_Draw], law: RandomVariables) -> RandomVariables:
     if law.names and len(names) > 1:
         raise DataError("A formula for several variables must be the first statement.")
     space = construction.compound(law.space, conditional) if law.names else conditional()
+    if law.names and not is_quiet and not sp.Tuple(*mentioned).has(*law.variables, *law.definitions):
+        warn(
+            [say("{name} was taken to be independent of {others}.", name=names[0], others=listed(law.names))]
+        )
     return replace(law, space=space, names=(*law.names, *names))

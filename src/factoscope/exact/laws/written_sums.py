@@ -9,7 +9,7 @@ from factoscope.exact.laws import polyhedra
 from factoscope.exact.laws.polyhedra import Piece
 from factoscope.exact.laws.sample_spaces import Finite, Lattice, Space
 from factoscope.exact.laws.user_functions import Function, numeric
-from factoscope.exact.solutions.notation import Formula, Shown, bracketed, joined, products
+from factoscope.exact.solutions.notation import Formula, Shown, bracketed, is_short, joined, products
 from factoscope.exact.syntax.vocabulary import Level, Operator, Variable
 
 _MOST_CELLS_NAMED = 6
@@ -54,15 +54,25 @@ def _over_cells(
 ) -> list[Shown]:
     terms = [(point, numeric(function(*point)), mass) for point, mass in space.possible]
     terms = [term for term in terms if term[1] != 0]
-    if is_event and all(value == 1 for _, value, _ in terms) and len(terms) <= _MOST_TERMS_SHOWN:
-        named = joined(" + ", (chance(equal(variables, point)) for point, _, _ in terms))
+    is_plain = is_event and all(value == 1 for _, value, _ in terms)
+    if any(mass.is_Rational and not is_short(mass) for _, _, mass in terms):
+        named = [[*[value] * (not is_plain), chance(equal(variables, point))] for point, value, _ in terms]
+        return [_abridged(named, _MOST_CELLS_NAMED)]
+    if is_plain and len(terms) > _MOST_CELLS_NAMED and len({mass for _, _, mass in terms}) == 1:
+        return [products([[sp.Integer(len(terms)), terms[0][2]]])]
+    if is_plain and len(terms) <= _MOST_TERMS_SHOWN:
+        cells = joined(" + ", (chance(equal(variables, point)) for point, _, _ in terms))
         masses = joined(" + ", (bracketed(mass) if terms[1:] else mass for _, _, mass in terms))
-        return [named, masses] if len(terms) <= _MOST_CELLS_NAMED else [masses]
+        return [cells, masses] if len(terms) <= _MOST_CELLS_NAMED else [masses]
     by_value = Finite.collect(((value,), mass) for _, value, mass in terms)
     pairs = [(value, by_value.masses[value,]) for taken in by_value.values for value in taken]
-    if len(pairs) <= _MOST_TERMS_SHOWN:
-        return [products(pairs)]
-    return [Formula("{} + … + {}", products(pairs[:3]), products(pairs[-1:]))]
+    return [_abridged(pairs, _MOST_TERMS_SHOWN)]
+
+
+def _abridged(terms: Sequence[Sequence[sp.Expr]], most: int) -> Formula:
+    if len(terms) <= most:
+        return products(terms)
+    return Formula("{} + … + {}", products(terms[:3]), products(terms[-1:]))
 
 
 def _over_regions(space: Lattice, variables: Sequence[sp.Basic], weight: sp.Basic) -> list[Shown]:

@@ -5,7 +5,7 @@ from itertools import accumulate, combinations, groupby
 
 import sympy as sp
 
-from factoscope.exact.multivariate.eigenvectors import LAMBDA, Direction, RealRoot, square_root
+from factoscope.exact.multivariate.eigenvectors import LAMBDA, Direction, RealRoot, radicals, square_root
 from factoscope.exact.multivariate.principal_axes import PrincipalAxes, rationalised
 from factoscope.exact.solutions.notation import (
     Formula,
@@ -29,7 +29,8 @@ _MOST_SOLVED = 6
 
 def shown(value: sp.Expr, decimal: sp.Expr, both: bool = False) -> Shown:
     """The exact value if it can be read, with its decimal if `both`; otherwise the decimal alone."""
-    if (not value.is_Rational and value.has(sp.CRootOf, RealRoot)) or not is_short(value):
+    is_opaque = value.has(sp.CRootOf, RealRoot) or not is_short(value)
+    if is_opaque or (both and any(radicals(root.base) for root in radicals(value))):
         return Formula("≈ {}", Rounded(decimal))
     return Formula("{} ≈ {}", value, Rounded(decimal)) if both and not value.is_Integer else value
 

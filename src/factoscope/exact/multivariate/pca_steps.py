@@ -147,4 +147,5 @@ def _reconstruction(result: PCAValues) -> Iterator[Block]:
     yield labelled("", result.row_labels, result.column_labels, shown_cells(result, result.reconstruct(rank)))
     yield say("The inertia that is lost is the sum of the other eigenvalues.")
     lost = sp.Add(*result.eigenvalues[rank:], evaluate=result.is_closed)
+    lost = lost.expand() if result.is_closed else lost
     yield Formula("{}", shown(lost, result.decimals([lost])[0], both=True))

@@ -43,6 +43,9 @@ class Formula:
     def __init__(self, template: str, *values: Shown) -> None:
         self.pieces = template.split("{}")
         self.values = [value.tolist() if isinstance(value, sp.MatrixBase) else value for value in values]
+        for at, value in enumerate(values):
+            if isinstance(value, Formula) and value.pieces[0] == "≈ ":
+                self.pieces[at] = self.pieces[at].removesuffix("= ")
 
     @property
     def has_matrix(self) -> bool:
@@ -64,9 +67,15 @@ class Formula:
 
     def latex(self, language: str) -> str:
         values = [*(_latex(value, language) for value in self.values), ""]
-        return "".join(
-            _latex_notation(piece) + value for piece, value in zip(self.pieces, values, strict=True)
-        )
+        pieces = list(map(_latex_notation, self.pieces))
+        # Tall brackets forbid a line break inside them, so they are kept for short fractions.
+        if (
+            any(piece.endswith("(") for piece in pieces)
+            and "frac" in (inside := "".join(values))
+            and len(inside) < 150
+        ):
+            pieces = [piece.replace("(", r"\left(").replace(")", r"\right)") for piece in pieces]
+        return "".join(piece + value for piece, value in zip(pieces, values, strict=True))
 
 
 def joined(sign: str, parts: Iterable[Shown]) -> Formula:

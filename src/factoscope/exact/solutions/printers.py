@@ -80,6 +80,8 @@ class _Events(sp.printing.printer.Printer):
 
 
 class _TextPrinter(_Events, StrPrinter):
+    printmethod = None  # Or else X_n would spell itself, as X[n].
+
     def _print_Symbol(self, symbol: sp.Symbol) -> str:
         # A star in a category's name is no product.
         return "λ" if symbol.name == "lambda" else printable(symbol.name).replace("*", "\0")
@@ -91,6 +93,8 @@ class _TextPrinter(_Events, StrPrinter):
 
     def _print_Indexed(self, variable: sp.Indexed) -> str:
         index = self._print(variable.indices[0]).replace(" ", "")
+        if variable.indices[0].is_Integer:
+            return f"{variable.base}{index}"
         return f"{variable.base}_{index}" if variable.indices[0].is_Atom else f"{variable.base}_({index})"
 
     def _print_Pow(self, power: sp.Pow, rational: bool = False) -> str:

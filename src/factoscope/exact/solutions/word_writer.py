@@ -61,7 +61,9 @@ def word_solution(
 
 def office_math(latex: str) -> str:
     """For the LaTeX that solutions hold, and no other."""
-    return _row(_TOKEN.findall(latex)[::-1])
+    tokens = _TOKEN.findall(latex)[::-1]
+    # LibreOffice wants something to the left of a sign.
+    return _run(" ", is_words=True) * (tokens[-1] == "=") + _row(tokens)
 
 
 def _element(tag: str, options: Mapping[str, str] | None = None, /, **parts: str) -> str:
@@ -125,12 +127,16 @@ def _atom(tokens: list[str]) -> str:
             degree = _until(tokens, "]") if tokens[-1] == "[" and tokens.pop() else ""
             return _element("rad", {"degHide": "0" if degree else "1"}, deg=degree, e=_atom(tokens))
         case r"\text" | r"\operatorname":
-            return _run(re.sub(_ESCAPE, lambda found: _UNESCAPED[found[0]], argument), is_words=True)
+            words = re.sub(_ESCAPE, lambda found: _UNESCAPED[found[0]], argument)
+            is_set = words.startswith("{") and words.endswith("}")
+            return (
+                _fenced("{", "}", _run(words[1:-1], is_words=True)) if is_set else _run(words, is_words=True)
+            )
         case r"\begin":
             return _fenced(*_FENCES[argument], _matrix(tokens))
     text = _sign(token).replace("{,}", ",")
     # Some readers take a lone bar or bracket for half of a pair, and a decimal comma for a list.
-    return _run(text, is_words=text in "|[]{}∣" or (len(text) > 1 and not text.isdecimal()))
+    return _run(text, is_words=text in "|[]{}∣\u2003" or (len(text) > 1 and not text.isdecimal()))
 
 
 def _matrix(tokens: list[str]) -> str:

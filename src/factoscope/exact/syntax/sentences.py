@@ -16,10 +16,18 @@ _AFTERWARDS = re.compile(
     rf"(({_NAME}|{_NAMES}) ?(?:[~∼↪→⇝]|suit|suivent|follows?) ?.+?),? {_INDEPENDENT}(?: (?:of|de) (.+))?"
 )
 _ANY_DRAW = re.compile(r"\+ ?\.\.|[A-Z]_[({]? ?[a-z]\b")
+_NEXT_PROBABILITY = re.compile(r"(?:[,;]| and| et) ?(?=P ?[(\[])")
 _VALUE = r"(?:-?\d+|\.\.\.?|[a-zA-Z]\b(?! ?(?:[=<>]|in\b)))"
 _REWORDINGS = [
     (r"^(?:(?:[Ll]et|[Ss]oi(?:en)?t|[Oo]n pose|[Ss]uppose(?: that)?|(?:[Ll]es|[Tt]he) variables) )+", ""),
-    (r" (?:law|distribution)\b", ""),
+    (r" (?:law|distribution|distributed|qui)\b", ""),
+    (r"^([^=|]+?) (?:is|has|are|have) ", r"\1 ~ "),
+    (r" (?:with mean|de moyenne|d['’]espérance) (?=\S+$)", " with mean "),
+    (r"(?i)(poisson) with mean (.+)", r"\1(\2)"),
+    (r"(?i)(binom\w*|bin|b) ?\(n ?= ?(.+), ?p ?= ?(.+)\)$", r"\1(\2; \3)"),
+    (r"^(?:∀|[Ff]or all|[Pp]our tout) ?(.+?)[,:] ?(P ?[(\[].+)", r"\2 for \1"),
+    (r"^[fp]\(x, ?y\) ?=", "P(X = x, Y = y) ="),
+    (r"^[fp]\(x\) ?=", "P(X = x) ="),
     (
         r",? (?:de|with|of) param[eè]t(?:re|er)s? (?:\w+ ?= ?)?(.+?)(?:(?:,| and| et) (?:\w+ ?= ?)?(.+))?$",
         r"(\1; \2)",
@@ -53,6 +61,6 @@ def plain_statements(texts: list[str]) -> tuple[list[str], list[list[str]]]:
             text, names = found[1], ", ".join(filter(None, found.groups()[1:]))
         for pattern, replacement in _REWORDINGS[1:]:
             text = re.sub(pattern, replacement, text)
-        sentences += [text] * bool(text)
+        sentences += _NEXT_PROBABILITY.split(text) if text else []
         independent += [[name.strip() for name in NAME_LIST.split(names)]] * bool(names)
     return sentences, independent

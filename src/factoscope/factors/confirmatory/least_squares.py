@@ -104,7 +104,7 @@ class WeightedSquares:
         stretch, shift = a * b, entries.bilinear(centred, basis[-1])
         slopes = np.zeros((len(self.residuals), len(entries)))
         moving = np.flatnonzero(entries.is_covariance | entries.are(Role.LOADING))
-        a, b, own = (np.ascontiguousarray(each[:, moving]) for each in (a, b, stretch))
+        a, b, own = (np.ascontiguousarray(each[:, moving], float) for each in (a, b, stretch))
         slopes[:n_pairs, moving] = (
             a[first] * b[second]
             + a[second] * b[first]
