@@ -33,7 +33,7 @@ _NAMES = {
     "interpret": ("bootstrap", "choose_dimensions", "describe_axes", "describe_groups", "outliers"),
     "interpret.orientation": ("flip", "name_axes"),
     "narrative": ("findings",),
-    "report.page": ("write_report",),
+    "report.reporting": ("show_report", "write_report"),
     "export": ("write_coordinates", "write_tables"),
     "storage": ("load", "save"),
     "study": ("Study", "analyze"),
@@ -69,7 +69,7 @@ if TYPE_CHECKING:
     from factoscope.model import Analysis, Finding
     from factoscope.narrative import findings
     from factoscope.registry import register
-    from factoscope.report.page import write_report
+    from factoscope.report.reporting import show_report, write_report
     from factoscope.storage import load, save
     from factoscope.study import Study, analyze
     from factoscope.tables.files import read_table, scan_table

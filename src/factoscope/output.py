@@ -12,12 +12,13 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from factoscope.errors import DataError
 from factoscope.messages import listed
 
 PathLike = str | os.PathLike[str]
+TableFile = Literal[".xlsx", ".tex", ".md"]
 
 
 @contextmanager
@@ -53,11 +54,22 @@ def check_file(path: PathLike) -> None:
         raise DataError(f"Cannot write {str(path)!r}: it is a folder. Give a file name.")
 
 
-def is_workbook(path: PathLike) -> bool:
+def tables_format(path: PathLike) -> TableFile | None:
+    """None for a folder."""
     suffix = Path(path).suffix.lower()
-    if suffix in (".xls", ".ods", ".csv"):
-        raise DataError(f"Tables go to a folder or to a workbook ending in .xlsx, not to {str(path)!r}.")
-    return suffix == ".xlsx"
+    if suffix in (".xls", ".ods", ".csv", ".docx"):
+        raise DataError(
+            "Tables go to a folder or to a workbook ending in .xlsx, or else to a .tex or a .md file; not "
+            f"to {str(path)!r}."
+        )
+    return next((known for known in get_args(TableFile) if known == suffix), None)
+
+
+def is_word_file(path: PathLike) -> bool:
+    suffix = Path(path).suffix.lower()
+    if suffix in (".doc", ".odt", ".pdf", ".rtf"):
+        raise DataError(f"A report is an .html or a .docx file, not {str(path)!r}. Word converts the latter.")
+    return suffix == ".docx"
 
 
 @contextmanager

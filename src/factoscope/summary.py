@@ -1,16 +1,17 @@
 """A titled run of paragraphs and tables, shown as text in a terminal and as HTML in a notebook."""
 
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from html import escape
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 from rich.cells import cell_len, set_cell_size
 
+from factoscope.aliases import Label
 from factoscope.core.row_count import WeightKind
 from factoscope.errors import require_choice
 from factoscope.messages import LANGUAGES, printable, say, translate
@@ -35,6 +36,24 @@ class Listing:
         for name, values in shown.items():
             columns.append([label_text(name, language), *self._column(values, language)])
         return [list(row) for row in zip(*columns, strict=True)]
+
+    def labelled(self, labels: Mapping[Label, str]) -> "Listing":
+        """With the full name of each column beside its short one, where the lines are columns."""
+        if not labels or not any(name in labels for name in self.frame.index[: self.most_rows]):
+            return self
+        names = [
+            f"{name} ({labels[name]})" if labels.get(name, name) != name else name
+            for name in self.frame.index
+        ]
+        return replace(self, frame=self.frame.set_axis(pd.Index(names, object, tupleize_cols=False)))
+
+    def whole_caption(self) -> str:
+        """It says so where only the first lines are shown."""
+        if (total := len(self.frame)) <= self.most_rows:
+            return self.caption
+        return say(
+            "{title} (first {shown:,} of {total:,})", title=self.caption, shown=self.most_rows, total=total
+        )
 
     def remainder(self, language: str) -> str:
         hidden = len(self.frame) - self.most_rows
@@ -75,7 +94,12 @@ class Bullets:
     items: tuple[str, ...]
 
 
-Part = str | Listing | Definitions | Code | Bullets
+@dataclass(frozen=True)
+class Heading:
+    caption: str
+
+
+Part = str | Listing | Definitions | Code | Bullets | Heading
 
 
 def label_text(label: object, language: str = "en") -> str:
@@ -101,7 +125,7 @@ class Summary(str):
         summary.heading, summary.parts, summary.language = heading, parts, language
         return summary
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return type(self), (self.heading, self.parts, self.language)
 
     def __repr__(self) -> str:
@@ -143,6 +167,8 @@ def _as_text(part: Part, language: str) -> str:
     if isinstance(part, str):
         return textwrap.fill(label_text(part, language), _LINE_WIDTH, break_on_hyphens=False)
     caption = label_text(part.caption, language)
+    if isinstance(part, Heading):
+        return f"{caption}\n{'-' * cell_len(caption)}"
     if isinstance(part, Code):
         return "\n".join([caption, "", *map(printable, part.text.splitlines())])
     if isinstance(part, Bullets):
@@ -177,6 +203,8 @@ def _as_html(part: Part, language: str) -> str:
     if isinstance(part, str):
         return f"<p>{escape(label_text(part, language))}</p>"
     caption = escape(label_text(part.caption, language))
+    if isinstance(part, Heading):
+        return f"<h4>{caption}</h4>"
     if isinstance(part, Code):
         return f"<p>{caption}</p><pre>{escape(part.text)}</pre>"
     if isinstance(part, Bullets):

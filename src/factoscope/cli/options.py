@@ -74,9 +74,9 @@ class Outputs:
     """What to print and write."""
 
     report: Path | None = None
-    """Write an HTML report that needs no network."""
+    """Write a report: an HTML page that needs no network, or a Word file if it ends in .docx."""
     tables: Path | None = None
-    """Write every result as CSV files in this folder, or as a workbook if it ends in .xlsx."""
+    """Write the tables: as CSV files in this folder, or in this .xlsx, .tex or .md file."""
     figures: Path | None = None
     """Write the figures in this folder."""
     figure_format: Literal["png", "svg", "pdf"] = "png"
@@ -86,7 +86,7 @@ class Outputs:
     json: Switch = False
     """Print one JSON object instead of the summary."""
     language: Language = "en"
-    """The language of the summary, the figures and the report."""
+    """The language of the messages, the tables, the figures and the report."""
 
 
 @Parameter(name="*", group=Group("Large tables", sort_key=10))

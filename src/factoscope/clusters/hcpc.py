@@ -215,6 +215,11 @@ class HCPC(ClusterResults):
             )
         return self._holding(state, members)
 
+    def with_rows_from_one(self) -> Self:
+        if (members := self._rows) is not None:
+            members = replace(members, rows=replace(members.rows, labels=members.rows.labels + 1))
+        return self._holding(replace(self._fitted, analysis=self.analysis_.with_rows_from_one()), members)
+
     def summary(self, language: Language = "en") -> Summary:
         """The clusters, whether they are real, and what sets each apart."""
         notes = [*self.analysis_.notes_, *self.notes_]

@@ -5,6 +5,7 @@ from typing import BinaryIO
 import pandas as pd
 import polars as pl
 
+from factoscope.choices import Language
 from factoscope.messages import CONTROLS, printable
 
 
@@ -28,12 +29,25 @@ def to_polars(table: pd.DataFrame) -> pl.DataFrame:
     )
 
 
-def write_csv(table: pd.DataFrame, stream: BinaryIO, header: bool = True, for_excel: bool = True) -> None:
+def write_csv(
+    table: pd.DataFrame,
+    stream: BinaryIO,
+    header: bool = True,
+    for_excel: bool = True,
+    language: Language = "en",
+) -> None:
     """UTF-8, by default with the mark that Excel needs to see it as such."""
     frame = to_polars(table)
     frame = frame.with_columns(_defused(cells) for cells in frame if cells.dtype == pl.String)
     frame.columns = _defused(pl.Series(frame.columns)).to_list()
-    frame.write_csv(stream, include_header=header, include_bom=header and for_excel)
+    is_french = language == "fr"
+    frame.write_csv(
+        stream,
+        include_header=header,
+        include_bom=header and for_excel,
+        separator=";" if is_french else ",",
+        decimal_comma=is_french,
+    )
 
 
 def _defused(cells: pl.Series) -> pl.Series:

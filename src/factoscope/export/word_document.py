@@ -23,7 +23,9 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _WIDTH, _TALLEST_PICTURE = Cm(16.6), Cm(19)
-_CHARACTER, _CELL_MARGINS = Pt(5.6), Pt(17)
+_HALF_PAGE = Cm(10.2)  # two pictures of this height fit on a page, with their captions
+_CHARACTER, _CELL_MARGINS = Pt(5.3), Pt(9)
+_ROOMY = Pt(10)  # what a column gains where the page allows
 _LOCALES = {"en": "en-GB", "fr": "fr-FR"}
 _RULE = '<w:{} w:val="single" w:sz="6" w:color="000000"/>'
 
@@ -83,8 +85,7 @@ class WordDocument:
         self._caption(number, title)
         table = self._document.add_table(len(rows), len(rows[0]), "APA Table")
         table.alignment = WD_TABLE_ALIGNMENT.CENTER
-        wanted = [_CHARACTER * max(map(_width, column)) + _CELL_MARGINS for column in zip(*rows, strict=True)]
-        widths = [int(width * min(1, _WIDTH / sum(wanted))) for width in wanted]
+        widths = _column_widths(rows)
         for column, width in zip(table.columns, widths, strict=True):
             column.width = width
         styles = [self._document.styles[name].style_id for name in ("Table Label", "Table Number")]
@@ -99,14 +100,17 @@ class WordDocument:
                 _write(paragraph, content)
         self.paragraph(note, "Table Note")
 
-    def picture(self, figure: "Figure", number: str = "", title: str = "") -> None:
+    def picture(self, figure: "Figure", number: str = "", title: str = "", note: Content = "") -> None:
         """At its own size, or smaller if the page needs it. `title` is also its alternative text."""
         self._caption(number, title if number else "")
         figure.savefig(image := io.BytesIO(), format="png", dpi=200)
         width, height = map(Inches, figure.get_size_inches())
-        shrink = min(1, _WIDTH / width, _TALLEST_PICTURE / height)
-        run = self._document.add_paragraph(style="Display").add_run()
+        shrink = min(1, _WIDTH / width, _TALLEST_PICTURE / height, max(_HALF_PAGE / height, 0.7))
+        paragraph = self._document.add_paragraph(style="Display")
+        paragraph.paragraph_format.keep_with_next, run = bool(note), paragraph.add_run()
         run.add_picture(image, int(width * shrink))._inline.docPr.set("descr", printable(title))
+        if note:
+            self.paragraph(note, "Table Note")
 
     def save(self, path: PathLike) -> None:
         with replacing(path) as scratch:
@@ -123,7 +127,10 @@ class WordDocument:
         styles = self._document.styles
         for mark in styles.element.iter(qn("w:lang")):
             mark.set(qn("w:val"), _LOCALES[language])
-        styles["Normal"].font.name, styles["Normal"].paragraph_format.space_after = "Calibri", Pt(7)
+        styles["Normal"].font.name, styles["Normal"].paragraph_format.space_after = "Times New Roman", Pt(7)
+        for fonts in styles.element.iter(qn("w:rFonts")):
+            for theme in [name for name in fonts.attrib if name.lower().endswith("theme")]:
+                del fonts.attrib[theme]  # headings then take the font of the text
         for name in ("Caption Title", "Display", "Table Label", "Table Number", "Table Note"):
             styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH).base_style = styles["Normal"]
         sizes = {"Title": 20, "Heading 1": 14, "Heading 2": 12, "Heading 3": 11, "Caption": 11}
@@ -135,13 +142,15 @@ class WordDocument:
             styles[name].paragraph_format.space_before, styles[name].paragraph_format.line_spacing = Pt(2), 1
         for name in ("Caption", "Caption Title"):
             styles[name].paragraph_format.keep_with_next = True
-        styles["Caption Title"].font.italic = True
+        styles["Caption Title"].font.italic, styles["Caption"].paragraph_format.space_before = True, Pt(8)
         styles["Display"].paragraph_format.alignment = WD_ALIGN_PARAGRAPH.CENTER
         styles["Table Number"].paragraph_format.alignment = WD_ALIGN_PARAGRAPH.RIGHT
         top, bottom = _RULE.format("top"), _RULE.format("bottom")
         table = f"""<w:style {nsdecls("w")} w:type="table" w:customStyle="1" w:styleId="APATable">
             <w:name w:val="APA Table"/><w:basedOn w:val="TableNormal"/>
-            <w:tblPr><w:tblBorders>{top}{bottom}</w:tblBorders></w:tblPr>
+            <w:tblPr><w:tblBorders>{top}{bottom}</w:tblBorders>
+            <w:tblCellMar><w:left w:w="50" w:type="dxa"/><w:right w:w="50" w:type="dxa"/></w:tblCellMar>
+            </w:tblPr>
             <w:tcPr><w:vAlign w:val="center"/></w:tcPr>
             <w:tblStylePr w:type="firstRow"><w:tcPr><w:tcBorders>{bottom}</w:tcBorders></w:tcPr>
             </w:tblStylePr></w:style>"""
@@ -157,6 +166,25 @@ def _width(content: Content) -> int:
         span.width if isinstance(span, Equation) else len(span if isinstance(span, str) else span.text)
         for span in _spans(content)
     )
+
+
+def _column_widths(rows: Sequence[Sequence[Content]]) -> list[int]:
+    """Where the page is too narrow, phrases wrap, so that no word or number has to."""
+
+    def longest_word(content: Content) -> int:
+        return max(map(len, content.split(" "))) if isinstance(content, str) else _width(content)
+
+    wanted, least = (
+        [_CHARACTER * max(map(measure, column)) + _CELL_MARGINS for column in zip(*rows, strict=True)]
+        for measure in (_width, longest_word)
+    )
+    if sum(wanted) <= _WIDTH:
+        return [int(width + min(_ROOMY, (_WIDTH - sum(wanted)) / len(wanted))) for width in wanted]
+    if sum(least) >= _WIDTH:
+        least[0] = max(least[0] + _WIDTH - sum(least), min(least[0], Cm(3)))
+        return [int(width * _WIDTH / sum(least)) for width in least]
+    share = (_WIDTH - sum(least)) / (sum(wanted) - sum(least))
+    return [int(low + share * (high - low)) for low, high in zip(least, wanted, strict=True)]
 
 
 def _write(paragraph: Paragraph, content: Content) -> None:

@@ -1,7 +1,7 @@
 """Every result table of a model, as CSV files or as one formatted workbook."""
 
 import io
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from numbers import Real
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,11 +11,15 @@ import numpy as np
 import pandas as pd
 
 from factoscope.aliases import TableLike
-from factoscope.errors import DataError
+from factoscope.choices import Language
+from factoscope.errors import DataError, require_choice
 from factoscope.export.cells import flat_table, write_csv
-from factoscope.export.result_tables import result_tables
-from factoscope.model.interface import HoldsModel, Model, require_model
-from factoscope.output import OutputFolder, PathLike, is_workbook, replacing
+from factoscope.export.result_tables import all_tables
+from factoscope.export.typeset_tables import typeset_tables
+from factoscope.messages import LANGUAGES
+from factoscope.model.interface import Reportable, Subject, subjects_in
+from factoscope.narrative.whole_report import Report
+from factoscope.output import OutputFolder, PathLike, replacing, tables_format
 from factoscope.tables.correlation import Correlation
 
 if TYPE_CHECKING:
@@ -25,9 +29,12 @@ _SHEET_ROWS, _SHEET_COLUMNS = 1_048_575, 16_384
 
 
 def write_tables(
-    model: Model | HoldsModel, path: PathLike, data: TableLike | Correlation | None = None
+    model: Reportable, path: PathLike, data: TableLike | Correlation | None = None, language: Language = "en"
 ) -> list[Path]:
     """Write the results to a workbook if `path` ends in .xlsx, or else as CSV files in that folder.
+
+    If it ends in .tex or .md, the report's tables are written there, rounded, in LaTeX or in Markdown. In
+    French, CSV files have semicolons and decimal commas, as a French Excel expects.
 
     `data` adds what needs the table itself: the cells of a CA, the scale scores of a factor analysis, and
     the rows of a model that holds none.
@@ -42,17 +49,26 @@ def write_tables(
     >>> [file.name for file in files[:3]]
     ['eigenvalues.csv', 'rows.csv', 'columns.csv']
     """
-    return write_all(result_tables(require_model(model, "write_tables"), data), path)
+    return write_all(subjects_in(model, data, "write_tables"), path, language)
 
 
 def write_all(
-    tables: Mapping[str, pd.DataFrame],
+    subjects: Sequence[Subject],
     path: PathLike,
+    language: Language,
+    notes: Sequence[str] = (),
     row_blocks: Iterator[pd.DataFrame] | None = None,
     inputs: Iterable[Path] = (),
 ) -> list[Path]:
     """`row_blocks` takes the place of the table of rows. `inputs` are files that must stay as they are."""
-    if is_workbook(path):
+    require_choice("language", language, LANGUAGES)
+    if (kind := tables_format(path)) in (".tex", ".md"):
+        text = typeset_tables(Report.of(subjects, language), as_latex=kind == ".tex")
+        with replacing(path) as scratch:
+            scratch.write_text(text, encoding="utf-8")
+        return [Path(path)]
+    tables = all_tables(subjects, notes, language)
+    if kind == ".xlsx":
         _write_workbook(
             tables if row_blocks is None else {**tables, "rows": pd.concat(row_blocks)}, Path(path)
         )
@@ -64,7 +80,7 @@ def write_all(
         for name, own in blocks.items():
             with (scratch / name).open("wb") as stream:
                 for number, block in enumerate(own):
-                    write_csv(block, stream, header=number == 0)
+                    write_csv(block, stream, header=number == 0, language=language)
     return [Path(path) / name for name in blocks]
 
 

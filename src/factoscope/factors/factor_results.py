@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -306,7 +306,7 @@ class FactorResults(Ordination):
         verdict = Recommendation(
             count, _count_reason(retention.count, count), retention.method, retention.count
         )
-        return Chance(retention.scree, verdict, lambda: retention.by_rule)
+        return Chance(retention.scree, verdict, partial(getattr, retention, "by_rule"))
 
     def _turned(self, signs: Floats, names: pd.Index) -> Self:
         def turned(table: pd.DataFrame) -> pd.DataFrame:

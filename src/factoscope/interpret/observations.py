@@ -1,7 +1,7 @@
 """A model's rows, beside the table that they came from. A model keeps no data, so the two meet here."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -26,11 +26,15 @@ _SAME_ROWS = 0.5  # the least rank correlation between two placings of the rows 
 
 @dataclass(frozen=True)
 class Observations:
-    """`table` is None without rows of data. `sampled_from` is the number of rows that it was drawn from."""
+    """`table` is None without rows of data. `sampled_from` is the number of rows that it was drawn from.
+
+    `first_row` is 1 where the table's rows have no labels, and are to be numbered from 1.
+    """
 
     model: Model
     table: TableLike | None = None
     sampled_from: int | None = None
+    first_row: int = 0
 
     @classmethod
     def of(
@@ -43,6 +47,16 @@ class Observations:
             return cls(model, data, sampled_from)
         sample = sample_rows(data, model.ordination().coordinates)
         return cls(model, sample.rows, sample.total if sample.total > len(sample.rows) else None)
+
+    def numbered_from_one(self) -> "Observations":
+        """As in a spreadsheet and on the command line, if the rows have only their positions for labels."""
+        if self.analysis.row_kind == "profiles" or self.cloud is None:
+            return self
+        labels = self.rows.index if self.table is None else self.frame.labels
+        are_positions = labels.name is None and labels.equals(pd.RangeIndex(len(labels)))
+        if not are_positions or self.rows.index.dtype.kind != "i":
+            return self
+        return replace(self, model=self.model.with_rows_from_one(), first_row=1)
 
     @property
     def analysis(self) -> Ordination:
@@ -58,6 +72,11 @@ class Observations:
         return open_source(self.table).head
 
     @cached_property
+    def labels(self) -> pd.Index:
+        """Those of the table's rows."""
+        return self.frame.labels + 1 if self.first_row else self.frame.labels
+
+    @cached_property
     def are_fitted_rows(self) -> bool:
         return "rows" in self.analysis.clouds()
 
@@ -69,7 +88,9 @@ class Observations:
         if self.table is None:
             return None
         with warnings.catch_warnings(action="ignore", category=DataWarning):
-            return self.analysis.project(self.table)
+            cloud = self.analysis.project(self.table)
+        cloud.index = cloud.index + 1 if self.first_row else cloud.index
+        return cloud
 
     @property
     def rows(self) -> Cloud:
@@ -101,7 +122,7 @@ class Observations:
     def _lie_elsewhere(self, table: TableLike, positions: Integers | slice) -> bool:
         """Names are trusted. Row numbers are checked, leniently: the table may have been rescaled since."""
         names = self.rows.index
-        if names.is_unique and names.dtype.kind not in "iu" and self.frame.labels[positions].equals(names):
+        if names.is_unique and names.dtype.kind not in "iu" and self.labels[positions].equals(names):
             return False
         try:
             with warnings.catch_warnings(action="ignore", category=DataWarning):
@@ -114,7 +135,7 @@ class Observations:
     def _match_labels(self) -> Integers | slice | None:
         if self.table is None or self.cloud is None:
             return None
-        own, wanted = self.frame.labels, self.rows.index
+        own, wanted = self.labels, self.rows.index
         if self.analysis.row_kind == "profiles" and wanted.name in self.frame.names:
             return None
         if own.equals(wanted):

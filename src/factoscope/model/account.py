@@ -10,8 +10,8 @@ from factoscope.aliases import Label
 from factoscope.choices import Language
 from factoscope.messages import say
 from factoscope.model.clouds import Cloud
-from factoscope.model.listings import MOST_LINES, cloud_frame, cloud_listing, worded
-from factoscope.summary import Listing, Summary, note_lines
+from factoscope.model.listings import MOST_LINES, Output, cloud_frame, cloud_listing, worded
+from factoscope.summary import Bullets, Listing, Summary, note_lines
 
 # In the order in which a statistician would speak of them.
 TOPICS = {
@@ -47,7 +47,6 @@ HEADINGS = {
     "clusters": say("Clusters"),
 }
 
-Output = Literal["summary", "report"]
 Shown = str | Listing
 
 
@@ -86,7 +85,7 @@ class ResultTable:
     decimals: int = 3
 
     def shown(self, output: Output) -> Iterator[Shown]:
-        if self.caption and (self.brief or output == "report") and len(table := self.build()):
+        if self.caption and (self.brief or output != "summary") and len(table := self.build()):
             if output == "summary":
                 yield Listing(self.caption, worded(table.iloc[:, :10]), self.decimals, 10)
             else:
@@ -106,18 +105,18 @@ class CloudTable:
 
     def shown(self, output: Output) -> Iterator[Shown]:
         if len(self.cloud.axes) and (self.brief or output == "report"):
-            yield cloud_listing(self.cloud, output == "summary")
+            yield cloud_listing(self.cloud, output)
 
 
 @dataclass(frozen=True)
 class Passage:
-    """Paragraphs and tables that are worded only when they are shown, perhaps in `only` one output."""
+    """Paragraphs and tables that are worded only when they are shown, perhaps `only` in some outputs."""
 
     write: Callable[[], Iterable[Shown]]
-    only: Output | None = None
+    only: Literal["summary", "report"] | None = None
 
     def shown(self, output: Output) -> Iterator[Shown]:
-        if self.only in (None, output):
+        if self.only in (None, "report" if output == "paper" else output):
             yield from self.write()
 
 
@@ -126,12 +125,14 @@ class Chart:
     """A figure, as the name of a drawing in `plot.plates`, with that drawing's options.
 
     It is left out where it needs rows that are not at hand. `file` is its name, if not the drawing's.
+    A `minor` one is left out of a paper.
     """
 
     drawing: str
     caption: str = ""
     options: Mapping[str, str | int] = field(default_factory=dict)
     file: str = ""
+    minor: bool = False
 
     @property
     def name(self) -> str:
@@ -195,11 +196,14 @@ class Account:
         )
 
     def summary(self, language: Language = "en") -> Summary:
-        """The overview and the brief results."""
-        results = [part for section in self.sections for part in section.shown("summary")]
-        said = {part for part in results if isinstance(part, str)}
+        """The overview, the brief results and the findings."""
+        told = tuple(finding.text for finding in self.findings)
+        shown = (part for section in self.sections for part in section.shown("summary"))
+        results = [part for part in shown if not (isinstance(part, str) and part in told)]
+        said = {*told, *(part for part in results if isinstance(part, str))}
         notes = note_lines(note for note in self.notes if note not in said)
-        return Summary(self.title, [*self.overview, *results, *notes], language)
+        findings = [Bullets(say("Findings"), told)] * bool(told)
+        return Summary(self.title, [*self.overview, *results, *findings, *notes], language)
 
 
 def merged(sections: Iterable[Section]) -> tuple[Section, ...]:

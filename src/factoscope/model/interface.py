@@ -1,10 +1,12 @@
 """A fitted model says what it has, so that no tool needs to ask what it is."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, ClassVar
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar, Self, TypeAlias
 
 import pandas as pd
 
+import factoscope
 from factoscope.aliases import Plain, TableLike
 from factoscope.choices import Language
 from factoscope.core.types import Floats
@@ -14,10 +16,12 @@ from factoscope.model.chance import Chance
 from factoscope.model.clouds import Cloud
 from factoscope.model.estimator import Estimator
 from factoscope.summary import Summary
+from factoscope.tables.correlation import Correlation
 
 if TYPE_CHECKING:
     from factoscope.clusters.hcpc import HCPC
     from factoscope.model.ordination import Ordination
+    from factoscope.report.reporting import InlineReport
 
 
 class Model(Estimator):
@@ -60,6 +64,14 @@ class Model(Estimator):
         brief = Account(self.title, tuple(self.overview()), merged(self.sections(None)), notes=self.notes_)
         return brief.summary(language)
 
+    def report(self, data: TableLike | None = None, language: Language = "en") -> "InlineReport":
+        """The interactive report, for a notebook to show. `data` is the table that was fitted."""
+        return factoscope.show_report(self, data, language)
+
+    def with_rows_from_one(self) -> Self:
+        """The same model, in which the fitted rows' numbers are one more."""
+        raise NotImplementedError
+
     def result_table(self, name: str, data: TableLike | None = None) -> pd.DataFrame | None:
         """One table of the account, or None if it has none of that name."""
         found = tables_of(self.sections(data)).get(name)
@@ -90,11 +102,57 @@ class Model(Estimator):
         return {}
 
 
+class Result:
+    """What a tool gives where it has an account of its own, but no axes."""
+
+    def account(self, data: TableLike | None = None) -> Account:
+        """The tables, the findings and the methods paragraph, as data."""
+        raise NotImplementedError
+
+    def summary(self, language: Language = "en") -> Summary:
+        """The tables and the findings, as text that also renders as HTML in a notebook."""
+        return self.account().summary(language)
+
+    def __repr__(self) -> str:
+        return str(self.summary())
+
+    def _repr_html_(self) -> str:
+        return self.summary().as_html()
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A model or a result, with the rows that it is about."""
+
+    told: Model | Result
+    data: "TableLike | Correlation | None" = None
+
+
 class HoldsModel:
     """A study, which tools take in place of its model."""
 
     def whole_model(self) -> Model:
         raise NotImplementedError
+
+    def subjects(self) -> list[Subject]:
+        """The model, and whatever the study did before and after it."""
+        return [Subject(self.whole_model())]
+
+
+Reportable: TypeAlias = Model | Result | HoldsModel | Sequence[Model | Result | HoldsModel]
+
+
+def subjects_in(given: object, data: "TableLike | Correlation | None", tool: str) -> list[Subject]:
+    """Those of a model, a result, a study, or a list of them."""
+    if isinstance(given, list | tuple) and given:
+        return [subject for each in given for subject in subjects_in(each, data, tool)]
+    if isinstance(given, HoldsModel):
+        model = given.whole_model()
+        return [
+            Subject(model, data) if each.told is model and data is not None else each
+            for each in given.subjects()
+        ]
+    return [Subject(given if isinstance(given, Result) else require_model(given, tool), data)]
 
 
 def require_estimator(given: object, tool: str) -> Estimator:

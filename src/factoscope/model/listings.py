@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,10 @@ from factoscope.model.clouds import Cloud, Measure
 from factoscope.summary import Listing
 
 MOST_LINES = 500
+
+Output = Literal["summary", "report", "paper"]
+# The axes and the points of a cloud that each output has room for.
+_ROOM = {"summary": (3, 20), "report": (5, MOST_LINES), "paper": (3, 60)}
 
 # The names that tables have in Python and in files, and their headings on a page.
 HEADINGS = {
@@ -77,9 +82,10 @@ def cloud_frame(cloud: Cloud) -> pd.DataFrame:
     return pd.concat([cloud.coordinates, *measures], axis=1)
 
 
-def cloud_listing(cloud: Cloud, brief: bool) -> Listing:
+def cloud_listing(cloud: Cloud, output: Output) -> Listing:
     """Coordinates, contributions or v-tests, and cos². Of a long cloud, the points that matter most."""
-    n_axes, n_points = min(len(cloud.axes), 3 if brief else 5), 20 if brief else MOST_LINES
+    (n_axes, n_points), brief = _ROOM[output], output == "summary"
+    n_axes = min(len(cloud.axes), n_axes)
     tables = {"": cloud.coordinates}
     if "contributions" in cloud.measures and not cloud.role.supplementary:
         tables["ctr"] = cloud.contributions

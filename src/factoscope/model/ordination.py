@@ -193,6 +193,12 @@ class Ordination(Model):
         turned.orientation_ = Orientation(tuple(np.flatnonzero(before * signs < 0).tolist()), tuple(names))
         return turned
 
+    def with_rows_from_one(self) -> Self:
+        if (rows := self._rows) is not None:
+            is_table = isinstance(rows, pd.DataFrame)
+            rows = rows.set_axis(rows.index + 1) if is_table else replace(rows, labels=rows.labels + 1)
+        return self._holding(self._fitted, rows)
+
     def column_sentences(self) -> Iterable[str]:
         """The part of the overview that names the columns, which a table of their roles makes needless."""
         return ()

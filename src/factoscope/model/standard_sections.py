@@ -43,7 +43,7 @@ def row_charts(clouds: Mapping[str, Cloud]) -> Iterator[Chart]:
     yield Chart("rows", say("Rows that lie together are alike."))
     if "columns" in clouds and clouds["columns"].kind == "variables" and "groups" not in clouds:
         yield Chart("biplot", say("Rows that lie far in an arrow's direction are high in its column."))
-        yield Chart("scatter", say("The two columns that contribute most to the first axis."))
+        yield Chart("scatter", say("The two columns that contribute most to the first axis."), minor=True)
 
 
 def _cloud_tables(clouds: Mapping[str, Cloud]) -> Iterator[Entry]:
@@ -77,6 +77,11 @@ def _column_charts(clouds: Mapping[str, Cloud], n_axes: int) -> Iterator[Chart]:
             yield Chart("contributions", options={"axes": axis}, file=f"contributions_{axis}")
         for axis in range(1, min(n_axes, 2) + 1) if "profiles" in active else ():
             yield Chart(
-                "contributions", options={"axes": axis, "of": "rows"}, file=f"row_contributions_{axis}"
+                "contributions",
+                options={"axes": axis, "of": "rows"},
+                file=f"row_contributions_{axis}",
+                minor=True,
             )
-        yield Chart("cos2", say("The share of each point's distance to the centre that each axis shows."))
+        yield Chart(
+            "cos2", say("The share of each point's distance to the centre that each axis shows."), minor=True
+        )

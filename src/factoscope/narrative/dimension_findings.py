@@ -46,10 +46,10 @@ def dimension_findings(evidence: Evidence) -> Iterator[Finding]:
         ]
     if told > max(real, 1):
         sentences.append(
-            say("The first {count} axes together show {share:.0%} of it.", count=told, share=shares[told - 1])
+            say("The first {count} axes together show {share:.1%} of it.", count=told, share=shares[told - 1])
             if real
             else say(
-                "The first {count} axes show {share:.0%} of the inertia.", count=told, share=shares[told - 1]
+                "The first {count} axes show {share:.1%} of the inertia.", count=told, share=shares[told - 1]
             )
         )
     elif real > len(axes):

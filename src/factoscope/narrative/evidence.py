@@ -88,4 +88,7 @@ class Evidence:
             return None
         confidence = 1 - _FAR_BY_CHANCE / (2 * model.n_rows_)
         with warnings.catch_warnings(action="ignore", category=DataWarning):
-            return outliers(model, None if seen.are_fitted_rows else seen.table, confidence=confidence)
+            found = outliers(model, None if seen.are_fitted_rows else seen.table, confidence=confidence)
+        if seen.first_row and not seen.are_fitted_rows:
+            found.table.index += 1
+        return found

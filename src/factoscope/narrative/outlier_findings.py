@@ -86,22 +86,24 @@ def _causes(evidence: Evidence, position: int, axis: int | None) -> dict[Label, 
     else:
         parts = deviations * lines.factors[:, axis] * np.sign(place[axis])
     parts, columns = np.bincount(lines.variables, parts), evidence.model.seen_columns().columns
+    expected = lines.center + (axis is None) * lines.scale * (lines.loadings @ place)
     causes: dict[Label, str] = {}
     for variable in np.argsort(-parts)[:_COLUMNS_TOLD].tolist():
         own, (name,) = np.flatnonzero(lines.variables == variable), columns[[variable]].tolist()
         if parts[variable] <= max(_MAIN * parts.max(), 0):
             break
         if (at := own[0]) < len(lines.numeric):
-            value, mean = (float(f"{each:.4g}") for each in (values[at], lines.center[at]))
-            causes[name] = say(
-                "{name} ({value:,.10g}, against a mean of {mean:,.10g})",
-                name=named(name),
-                value=value,
-                mean=mean,
-            )
+            causes[name] = _against(name, values[at], expected[at], on_axis=axis is not None)
         else:
             causes[name] = quoted(name, lines.levels[own[values[own].argmax()] - len(lines.numeric)])
     return causes
+
+
+def _against(name: Label, value: float, expected: float, on_axis: bool) -> str:
+    fields = {"name": named(name), "value": float(f"{value:.4g}"), "mean": float(f"{expected:.4g}")}
+    if on_axis:
+        return say("{name} ({value:,.10g}, against a mean of {mean:,.10g})", **fields)
+    return say("{name} ({value:,.10g}, where its place on the axes implies {mean:,.10g})", **fields)
 
 
 def _row_values(evidence: Evidence, lines: LinearMap, position: int) -> np.ndarray | None:

@@ -41,7 +41,7 @@ def fit_lines(model: Estimator, table: str, weights: str | None, fitted: Model) 
     return lines
 
 
-def report_code(model: Model, data: object, language: Language, suffix: str = ".html") -> str:
+def report_code(model: Model, data: object, language: Language) -> str:
     """From the model's parameters. Where the table came from is not known here."""
     source, analysis = 'fs.read_table("data.csv")', model.ordination()
     if isinstance(data, Correlation):
@@ -53,7 +53,7 @@ def report_code(model: Model, data: object, language: Language, suffix: str = ".
         f"data = {source}  # the table that was analysed",
         *["weights = ...  # the weight that each row was given"] * is_weighted,
         *fit_lines(model, "data", "weights" if is_weighted else None, model),
-        f'fs.write_report(model, data, "report{suffix}", language="{language}")',
+        f'fs.write_report(model, data, "report.html", language="{language}")',
     ]
     return "\n".join(lines)
 

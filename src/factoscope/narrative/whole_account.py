@@ -1,20 +1,20 @@
 """A model's own account, completed with what the general tools find in any model."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import pandas as pd
 
 from factoscope import __version__
-from factoscope.aliases import Label, TableLike
+from factoscope.aliases import TableLike
 from factoscope.choices import Language
 from factoscope.errors import require_choice
 from factoscope.interpret.observations import Observations
 from factoscope.interpret.traits import trait_table
-from factoscope.messages import LANGUAGES, listed, say, translate
-from factoscope.model.account import TOPICS, Account, Finding, Passage, Section, Shown, tables_of
-from factoscope.model.interface import HoldsModel, Model, require_model
-from factoscope.model.listings import MOST_LINES, cloud_listing
+from factoscope.messages import LANGUAGES, say, translate
+from factoscope.model.account import TOPICS, Account, CloudTable, Finding, Passage, Section, Shown, tables_of
+from factoscope.model.interface import HoldsModel, Model, Result, Subject, subjects_in
+from factoscope.model.listings import MOST_LINES
 from factoscope.narrative.dimension_findings import axis_findings, dimension_findings
 from factoscope.narrative.evidence import Evidence
 from factoscope.narrative.link_findings import link_findings
@@ -34,7 +34,7 @@ _GENERAL = (
 
 
 def findings(
-    model: Model | HoldsModel, data: TableLike | Correlation | None = None, language: Language = "en"
+    model: Model | Result | HoldsModel, data: TableLike | Correlation | None = None, language: Language = "en"
 ) -> list[Finding]:
     """What a fitted model found, in sentences, the most important first.
 
@@ -48,8 +48,14 @@ def findings(
     [('species', 'Dim 1'), ('island', 'Dim 1'), ('sex', 'Dim 2')]
     """
     require_choice("language", language, LANGUAGES)
-    told = all_findings(Evidence(Observations.of(require_model(model, "findings"), data)))
+    told = [finding for subject in subjects_in(model, data, "findings") for finding in findings_of(subject)]
     return [replace(finding, text=translate(finding.text, language)) for finding in told]
+
+
+def findings_of(subject: Subject) -> Sequence[Finding]:
+    if isinstance(subject.told, Result):
+        return subject.told.account().findings
+    return all_findings(Evidence(Observations.of(subject.told, subject.data)))
 
 
 def all_findings(evidence: Evidence) -> list[Finding]:
@@ -63,8 +69,8 @@ def all_findings(evidence: Evidence) -> list[Finding]:
     return sorted(told, key=lambda finding: order.get(finding.topic, order["classes"]))
 
 
-def whole_account(evidence: Evidence, notes: Sequence[str] = ()) -> Account:
-    """All that a report holds. `notes` come before the model's own."""
+def whole_account(evidence: Evidence) -> Account:
+    """All that a report holds of a model."""
     seen = evidence.seen
     first, *others = (model.account(seen.table) for model in seen.models)
     general = Account(
@@ -77,29 +83,12 @@ def whole_account(evidence: Evidence, notes: Sequence[str] = ()) -> Account:
         first,
         findings=all_findings(evidence),
         methods=(*first.methods, version),
-        notes=(*notes, *first.notes),
     )
 
 
-def by_heading(account: Account) -> dict[str, list[str]]:
-    """The opening of a report: the data, the notes and the findings, with no sentence said twice."""
-    told = {finding.text for finding in account.findings}
-    opening = {
-        say("Data"): list(account.overview),
-        say("Notes"): [note for note in dict.fromkeys(account.notes) if note not in told],
-    }
-    for finding in account.findings:
-        opening.setdefault(TOPICS.get(finding.topic, say("Results")), []).append(finding.text)
-    return {heading: sentences for heading, sentences in opening.items() if sentences}
-
-
-def set_aside_notes(reasons: Mapping[Label, str]) -> Iterator[str]:
-    for reason in dict.fromkeys(reasons.values()):
-        names = listed((name for name in reasons if reasons[name] == reason), 20)
-        yield say("Set aside ({reason}): {names}.", reason=reason, names=names)
-
-
 def _sampling(seen: Observations) -> Iterator[str]:
+    if seen.first_row:
+        yield say("The rows have no labels, and are numbered from 1.")
     if seen.is_sample and seen.cloud is not None:
         yield say(
             "The maps of rows and the outliers rest on {shown:,} of the {total:,} rows: a random sample, "
@@ -115,7 +104,9 @@ def _sections(evidence: Evidence, own: Account) -> Iterator[Section]:
     if evidence.choice.by_rule:
         yield Section("dimensions", [*evidence.choice.notes, Passage(lambda: [evidence.choice.listing()])])
     if evidence.seen.cloud and evidence.model.row_kind != "scores" and "rows" not in tables_of(own.sections):
-        yield Section("rows", [Passage(lambda: _rows(evidence))])
+        yield Section(
+            "rows", [Passage(lambda: _rows(evidence)), CloudTable("rows", evidence.seen.rows, False)]
+        )
 
 
 def _rows(evidence: Evidence) -> Iterator[Shown]:
@@ -126,5 +117,3 @@ def _rows(evidence: Evidence) -> Iterator[Shown]:
         yield Listing(caption, table.set_axis(pd.Index(lines["group"], object)), 2, MOST_LINES)
     if evidence.outliers is not None and (listing := evidence.outliers.listing()):
         yield replace(listing, caption=say("Outliers"), most_rows=50)
-    assert evidence.seen.cloud is not None
-    yield cloud_listing(evidence.seen.cloud, brief=False)

@@ -6,7 +6,14 @@ from pathlib import Path
 
 from factoscope.choices import Language
 from factoscope.errors import DataError
-from factoscope.output import OutputFolder, check_file, is_workbook, real_path, refuse_overwriting
+from factoscope.output import (
+    OutputFolder,
+    check_file,
+    is_word_file,
+    real_path,
+    refuse_overwriting,
+    tables_format,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,7 +36,9 @@ class Destinations:
         """Refuse, before any work, what can already be seen to fail or to do harm."""
         for path in self.paths:
             refuse_overwriting(path, inputs)
-        book = self.tables if self.tables and is_workbook(self.tables) else None
+        if self.report:
+            is_word_file(self.report)
+        book = self.tables if self.tables and tables_format(self.tables) else None
         files = list(filter(None, (self.model, book, self.report, self.coordinates)))
         for path in files:
             check_file(path)
@@ -43,7 +52,7 @@ class Destinations:
             OutputFolder(self.figures, "figures").check([f"scree.{self.figure_format}"], inputs)
 
     def check_streamed_rows(self) -> None:
-        if self.tables and is_workbook(self.tables):
+        if self.tables and tables_format(self.tables) == ".xlsx":
             raise DataError(
                 "A streamed table's rows go to a folder, not to a workbook. Give --tables a folder."
             )

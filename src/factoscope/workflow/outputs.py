@@ -1,19 +1,16 @@
 """What an analysis writes: tables, figures, the model file and the report."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
 import factoscope as fs
-from factoscope.aliases import TableLike
 from factoscope.export.images import write_figures
-from factoscope.export.result_tables import note_table, result_tables
 from factoscope.export.workbook import write_all
-from factoscope.messages import translate
 from factoscope.model.estimator import Estimator
-from factoscope.model.interface import Model
+from factoscope.model.interface import subjects_in
 from factoscope.workflow.destinations import Destinations
 from factoscope.workflow.input_table import InputTable, input_files, numbered_from_one
 from factoscope.workflow.steps import Outcome, streamed_sample
@@ -29,11 +26,10 @@ def write_outputs(outcome: Outcome, destinations: Destinations) -> None:
     # The model of a streamed file does not hold its rows.
     rows_on_disk = table.scan is not None and not outcome.procedure.gathers_rows
     if destinations.tables:
-        needs_data = outcome.procedure.tables_need_data and not rows_on_disk and not outcome.design.matrix
         rows = row_coordinates(model, table) if rows_on_disk else None
-        write_result_tables(
-            model, table.data if needs_data else None, rows, study.notes, destinations, inputs
-        )
+        data = table.data if not rows_on_disk and not outcome.design.matrix else None
+        subjects = subjects_in(study, data, "--tables")
+        write_all(subjects, destinations.tables, destinations.language, study.table_notes, rows, inputs)
     shown = _shown(outcome, rows_on_disk) if destinations.figures or destinations.report else None
     if destinations.figures:
         figures = fs.plot.standard_figures(model, shown, destinations.language)
@@ -43,7 +39,7 @@ def write_outputs(outcome: Outcome, destinations: Destinations) -> None:
     if destinations.report:
         file = Path(table.file or "")
         fs.write_report(
-            model,
+            study,
             shown,
             destinations.report,
             destinations.language,
@@ -54,22 +50,6 @@ def write_outputs(outcome: Outcome, destinations: Destinations) -> None:
             set_aside=study.roles.left_out,
             sampled_from=study.model.n_rows_ if rows_on_disk else None,
         )
-
-
-def write_result_tables(
-    model: Model,
-    data: TableLike | None,
-    rows: Iterator[pd.DataFrame] | None,
-    notes: Sequence[str],
-    destinations: Destinations,
-    inputs: Sequence[Path],
-) -> None:
-    """`rows` takes the place of the model's own."""
-    assert destinations.tables is not None
-    tables = result_tables(model, data)
-    if notes:
-        tables["notes"] = note_table([translate(note, destinations.language) for note in notes])
-    write_all(tables, destinations.tables, rows, inputs)
 
 
 def row_coordinates(model: Estimator, table: InputTable) -> Iterator[pd.DataFrame]:

@@ -62,7 +62,6 @@ class Procedure:
     takes_distances: ClassVar[bool] = False  # whether the table may be a distance matrix
     expects_one_scale: ClassVar[bool] = False  # whether age and gender have no place among Likert items
     gathers_rows: ClassVar[bool] = False  # whether the model holds all its rows even from a streamed file
-    tables_need_data: ClassVar[bool] = False  # whether some result tables are made from the table itself
 
     given: Parameters = field(default_factory=dict)
 

@@ -12,13 +12,14 @@ import pandas as pd
 from factoscope.choices import Unknown
 from factoscope.errors import DataWarning
 from factoscope.export.coordinates import write_blocks
+from factoscope.export.workbook import write_all
 from factoscope.model.estimator import Estimator
-from factoscope.model.interface import Model, require_model
+from factoscope.model.interface import Model, subjects_in
 from factoscope.storage.archive import read_model
 from factoscope.workflow.destinations import Destinations
 from factoscope.workflow.input_table import FileOptions, InputTable, input_files, open_file
 from factoscope.workflow.json_record import projection_record
-from factoscope.workflow.outputs import row_coordinates, write_result_tables
+from factoscope.workflow.outputs import row_coordinates
 
 
 @dataclass(frozen=True)
@@ -68,8 +69,9 @@ def project_file(
     with warnings.catch_warnings(record=True, action="always", category=DataWarning) as warned:
         projection = Projection(model, table, warned)
         if destinations.tables:
-            write_result_tables(
-                require_model(model, "--tables"), None, projection.blocks(), table.notes, destinations, inputs
+            subjects = subjects_in(model, None, "--tables")
+            write_all(
+                subjects, destinations.tables, destinations.language, table.notes, projection.blocks(), inputs
             )
         if destinations.coordinates:
             write_blocks(projection.blocks(), destinations.coordinates)

@@ -8,7 +8,8 @@ from typing import TypeAlias
 import sympy as sp
 from rich.cells import cell_len
 
-from factoscope.exact.solutions.printers import LATEX_SYMBOLS, latex_words, sympy_latex, sympy_text
+from factoscope.exact.solutions.printers import sympy_latex, sympy_text
+from factoscope.markup import LATEX_SYMBOLS, latex_words
 from factoscope.messages import printable, translate
 
 _LATEX_SIGNS = str.maketrans(LATEX_SYMBOLS | {"−": "-", "ᵀ": r"^{\top}", "²": "^{2}", "|": r"\mid "})

@@ -1,37 +1,16 @@
 """SymPy's values, events and sums, as a course writes them: in plain text and in LaTeX."""
 
 import re
-import unicodedata
 
 import sympy as sp
 from sympy.printing.latex import LatexPrinter
 from sympy.printing.str import StrPrinter
 
 from factoscope.exact.syntax.vocabulary import Level, Operator, Variable
+from factoscope.markup import LATEX_SYMBOLS, latex_words
 from factoscope.messages import printable, say, translate
 
-_COMMANDS = {"·": "cdot", "≠": "neq", "≤": "leq", "≥": "geq", "√": "surd", "∞": "infty", "≈": "approx"}
-_COMMANDS |= {"∪": "cup", "∩": "cap", "∈": "in", "×": "times", "⇒": "Rightarrow", "∼": "sim", "¬": "neg"}
-_COMMANDS |= {"∅": "emptyset", "∑": "sum", "‖": "Vert", "…": "ldots", "⇔": "Leftrightarrow", "±": "pm"}
-# Unicode spells λ without its b.
-LATEX_SYMBOLS = {
-    letter: rf"\{case(unicodedata.name(letter).split()[-1].replace('AMDA', 'AMBDA'))} "
-    for letters, case in (("αβγδεζηθικλμνξπρστυφχψω", str.lower), ("ΓΔΘΛΞΠΣΦΨΩ", str.title))
-    for letter in letters
-} | {sign: rf"\{command} " for sign, command in _COMMANDS.items()}
-LATEX_ESCAPES = (
-    {character: "\\" + character for character in "#$%&_{}"}
-    | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}", "|": r"\textbar{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "\u202f": r"\,", "\xa0": "~"}
-    | {"²": "$^{2}$", "−": "$-$"}
-    | {chr(ord("₀") + digit): f"$_{digit}$" for digit in range(10)}
-    | {character: f"${command.strip()}$" for character, command in LATEX_SYMBOLS.items()}
-)
-_ESCAPING, _SPELLING = str.maketrans(LATEX_ESCAPES), str.maketrans(LATEX_SYMBOLS)
-
-
-def latex_words(text: str) -> str:
-    return text.translate(_ESCAPING)
+_SPELLING = str.maketrans(LATEX_SYMBOLS)
 
 
 def sympy_text(value: sp.Basic, language: str) -> str:

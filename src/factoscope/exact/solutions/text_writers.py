@@ -1,14 +1,13 @@
 """The blocks of a solution as plain text, as Markdown, as LaTeX, or as a whole LaTeX document."""
 
-import re
 import textwrap
 from collections.abc import Iterable, Mapping
 
 from rich.cells import cell_len
 
 from factoscope.exact.solutions.notation import Formula, Shown
-from factoscope.exact.solutions.printers import latex_words
 from factoscope.exact.solutions.solution_blocks import Block, Drawing, Grid, Heading
+from factoscope.markup import latex_words, markdown_words
 from factoscope.messages import printable, translate
 
 _LINE_WIDTH = 100
@@ -92,8 +91,7 @@ class TextWriter:
 class MarkdownWriter(TextWriter):
     def words(self, text: str) -> str:
         # A notebook looks for $…$ after it has decoded entities, but never across two elements.
-        escaped = re.sub(r"[\\`*_\[\]<>|&~#$]", lambda found: f"&#{ord(found[0])};", super().words(text))
-        return escaped.replace("&#36;", "<span>&#36;</span>")
+        return markdown_words(super().words(text))
 
     def inline(self, formula: Formula) -> str:
         return "$" + formula.latex(self.language).strip().replace("|", r"\vert ") + "$"

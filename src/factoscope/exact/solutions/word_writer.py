@@ -7,9 +7,9 @@ from xml.sax.saxutils import escape
 
 from factoscope.choices import Language
 from factoscope.exact.solutions.notation import Formula, Shown, value_text
-from factoscope.exact.solutions.printers import LATEX_ESCAPES, LATEX_SYMBOLS
 from factoscope.exact.solutions.solution_blocks import Block, Drawing, Grid, Heading
 from factoscope.export.word_document import Equation, WordDocument
+from factoscope.markup import LATEX_ESCAPES, LATEX_SYMBOLS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -17,8 +17,11 @@ function download(name, type, content) {
   setTimeout(() => URL.revokeObjectURL(href), 60000);
 }
 
+// A French Excel expects semicolons, since its decimal mark is the comma.
+const [separator, decimalMark] = document.documentElement.lang === "fr" ? ";," : ",.";
+
 function csvField(cell) {
-  if (cell.dataset.value) return cell.dataset.value;
+  if (cell.dataset.value) return cell.dataset.value.replace(".", decimalMark);
   // A leading apostrophe keeps a spreadsheet from running text as a formula.
   return `"${cell.textContent.replace(/^(?=\s*[=+\-@])/, "'").replaceAll('"', '""')}"`;
 }
@@ -26,7 +29,7 @@ function csvField(cell) {
 for (const button of document.querySelectorAll("[data-csv]")) {
   button.addEventListener("click", () => {
     const table = button.closest(".table");
-    const lines = [...table.querySelectorAll("tr")].map((row) => [...row.cells].map(csvField).join(","));
+    const lines = [...table.querySelectorAll("tr")].map((row) => [...row.cells].map(csvField).join(separator));
     download(fileName(table.querySelector("h3").textContent, "csv"), "text/csv", `\ufeff${lines.join("\r\n")}\r\n`);
   });
 }

@@ -21,7 +21,7 @@ from factoscope.workflow.request import Request
 class CAProcedure(Procedure):
     takes_measures, takes_counts = False, True
     name = "ca"
-    gathers_rows = tables_need_data = True
+    gathers_rows = True
 
     measures: Sequence[Label] = ()  # supplementary columns that are no counts
 

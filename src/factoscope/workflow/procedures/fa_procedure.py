@@ -22,7 +22,7 @@ _MOST_ANSWERS = 11
 class FAProcedure(Procedure):
     name = "fa"
     matrix_command = "fa"
-    tables_need_data = expects_one_scale = True
+    expects_one_scale = True
 
     least_kmo: float | None = None  # items under it are dropped, the lowest first
 
