@@ -42,6 +42,21 @@ def hair_eyes(examples):
 
 
 @pytest.fixture
+def iris(examples):
+    return pd.read_csv(examples / "iris.csv")
+
+
+@pytest.fixture
+def dune(examples):
+    return pd.read_csv(examples / "dune.csv", index_col=0)
+
+
+@pytest.fixture
+def linnerud(examples):
+    return pd.read_csv(examples / "linnerud.csv")
+
+
+@pytest.fixture
 def command(capsys, examples, tmp_path, monkeypatch):
     """Run the command line in a scratch folder. Names of example files stand for their paths."""
     monkeypatch.chdir(tmp_path)

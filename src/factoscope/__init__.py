@@ -30,7 +30,15 @@ _NAMES = {
         "score_scales",
         "screen",
     ),
-    "interpret": ("bootstrap", "choose_dimensions", "describe_axes", "describe_groups", "outliers"),
+    "interpret": (
+        "bootstrap",
+        "choose_dimensions",
+        "describe_axes",
+        "describe_groups",
+        "outliers",
+        "permanova",
+        "permutation_test",
+    ),
     "interpret.orientation": ("flip", "name_axes"),
     "narrative": ("findings",),
     "report.reporting": ("show_report", "write_report"),
@@ -63,9 +71,35 @@ if TYPE_CHECKING:
         score_scales,
         screen,
     )
-    from factoscope.interpret import bootstrap, choose_dimensions, describe_axes, describe_groups, outliers
+    from factoscope.interpret import (
+        bootstrap,
+        choose_dimensions,
+        describe_axes,
+        describe_groups,
+        outliers,
+        permanova,
+        permutation_test,
+    )
     from factoscope.interpret.orientation import flip, name_axes
-    from factoscope.methods import CA, FAMD, MCA, MFA, PCA, BetweenPCA, Imputer, WithinPCA
+    from factoscope.methods.ca import CA
+    from factoscope.methods.canonical import RDA, CanonicalCA
+    from factoscope.methods.class_analyses import (
+        BetweenCA,
+        BetweenMCA,
+        BetweenPCA,
+        WithinCA,
+        WithinMCA,
+        WithinPCA,
+    )
+    from factoscope.methods.coinertia import CoInertia
+    from factoscope.methods.discriminant import DiscriminantAnalysis
+    from factoscope.methods.famd import FAMD
+    from factoscope.methods.imputer import Imputer
+    from factoscope.methods.mca import MCA
+    from factoscope.methods.mfa import MFA
+    from factoscope.methods.pca import PCA
+    from factoscope.methods.pcoa import PCoA
+    from factoscope.methods.robust_pca import RobustPCA
     from factoscope.model import Analysis, Finding
     from factoscope.narrative import findings
     from factoscope.registry import register

@@ -26,3 +26,6 @@ RotationName = Literal[
     "target",
     "none",
 ]
+Preprocess = Literal["log", "clr", "hellinger"]
+Linkage = Literal["ward", "average", "complete", "single"]
+DistanceCorrection = Literal["lingoes", "cailliez"]

@@ -24,7 +24,8 @@ class _Conventions(BaseEstimator, _Method):
     def __sklearn_tags__(self) -> Tags:
         tags, inputs = super().__sklearn_tags__(), self.inputs()
         tags.input_tags.sparse, tags.input_tags.allow_nan = inputs.sparse, inputs.gaps
-        tags.input_tags.positive_only = inputs.positive_only
+        tags.input_tags.positive_only, tags.input_tags.pairwise = inputs.positive_only, inputs.pairwise
+        tags.target_tags.required = inputs.needs_classes
         return tags
 
     @staticmethod

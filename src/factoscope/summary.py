@@ -67,6 +67,8 @@ class Listing:
         fixed = is_share or largest == 0 or 10.0**-self.decimals <= largest < 1e9
         spec = f"z.{self.decimals}f" if fixed else ".3g"
         texts = ["" if np.isnan(value) else format(value, spec) for value in values]
+        if values.name == "p":
+            texts = ["" if np.isnan(p) else "< 0.001" if p < 0.001 else f"{p:.3f}" for p in values]
         return texts if language == "en" else [text.replace(".", ",") for text in texts]
 
 

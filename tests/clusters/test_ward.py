@@ -6,7 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.cluster import hierarchy
+from sklearn.metrics import adjusted_rand_score
 
+import factoscope as fs
 from factoscope.clusters.kmeans import centroids, hartigan, squared_distances
 from factoscope.clusters.ward import cut, ward
 
@@ -63,3 +65,15 @@ def test_after_consolidation_no_single_move_lowers_the_weighted_inertia(seed):
     for row in range(20):
         for target in range(3):
             assert within(points, weights, np.where(np.arange(20) == row, target, labels)) >= best - 1e-9
+
+
+@pytest.mark.parametrize("linkage", ["average", "complete", "single"])
+def test_other_linkages_are_scipys_and_count_repeated_rows(linkage):
+    points, counts = np.random.default_rng(0).normal(size=(40, 3)), np.arange(40) % 3 + 1
+    expected = hierarchy.linkage(points.repeat(counts, axis=0), linkage)
+    model = fs.HCPC(fs.PCA(scale=False), 4, linkage=linkage, weight_kind="counts").fit(
+        points, sample_weight=counts
+    )
+    assert model.tree_[:, 2] == pytest.approx(expected[-39:, 2])
+    assert adjusted_rand_score(model.labels_.repeat(counts), hierarchy.fcluster(expected, 4, "maxclust")) == 1
+    assert model.inertia_gains_.sum() == pytest.approx(model.analysis_.total_inertia_)

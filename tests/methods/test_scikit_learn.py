@@ -13,8 +13,23 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import factoscope as fs
 
 
+# These checks fit tables that are refused by design.
+REFUSED = {
+    "DiscriminantAnalysis": dict.fromkeys(
+        ("check_sample_weights_shape", "check_sample_weights_not_overwritten"), "a column is the class itself"
+    ),
+    "RobustPCA": dict.fromkeys(
+        (f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse")), "under 10 rows"
+    ),
+}
+
+
 @parametrize_with_checks(
-    [fs.PCA(), fs.PCA(2, scale=False, whiten=True, missing="error"), fs.FAMD(), fs.Imputer()]
+    [
+        fs.PCA(), fs.PCA(2, scale=False, whiten=True, missing="error"), fs.FAMD(), fs.Imputer(),
+        fs.DiscriminantAnalysis(shrinkage=0.1, weight_kind="counts"), fs.PCoA(), fs.RobustPCA(),
+    ],
+    expected_failed_checks=lambda estimator: REFUSED.get(type(estimator).__name__, {}),
 )
 def test_scikit_learns_own_checks(estimator, check):
     check(estimator)

@@ -1,8 +1,7 @@
 """The analysis commands. Each turns its flags into a procedure, and leaves the rest to the workflow."""
 
-from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
@@ -19,91 +18,28 @@ from factoscope.cli.options import (
     Switch,
 )
 from factoscope.cli.reading import Reading
+from factoscope.cli.running import (
+    Observations,
+    Repeated,
+    Scaled,
+    Transform,
+    examples,
+    parameters,
+    run,
+    weight_kind,
+)
 from factoscope.errors import DataError
-
-if TYPE_CHECKING:
-    from factoscope.workflow.procedure import Procedure
-
-Scaled = Annotated[
-    bool, Parameter(negative="--no-scale", group=ANALYSIS, help="Standardise the numeric columns.")
-]
-Repeated = Annotated[list[str] | None, Parameter(group=ANALYSIS)]
-Observations = Annotated[
-    int | None,
-    Parameter(group=ANALYSIS, help="The file is a correlation or covariance matrix, from this many rows."),
-]
-
-
-def _example(*lines: str) -> dict[str, Any]:
-    return {"help_epilogue": "\n\n".join(["Examples:", *(f"factoscope {line}" for line in lines)])}
-
-
-def _parameters(choices: Choices, **own: object) -> dict[str, object]:
-    """Those of the estimator. A flag that was not given leaves its default to the library."""
-    from factoscope.workflow.selections import read_count
-
-    count = {} if choices.components is None else {"n_components": read_count(choices.components)}
-    return count | _weight_kind(choices) | own
-
-
-def _weight_kind(choices: RowChoices) -> dict[str, object]:
-    if choices.weight_kind == "auto":
-        return {}
-    if choices.weight is None:
-        raise DataError("--weight-kind says what the weights are. Name their column with --weight.")
-    return {"weight_kind": choices.weight_kind}
-
-
-def _run(
-    procedure: "Procedure",
-    file: str,
-    choices: RowChoices,
-    outputs: Outputs,
-    reading: Reading,
-    size: Scale,
-    *,
-    supplementary: Sequence[str] = (),
-    n_obs: int | None = None,
-    **summary_options: float,
-) -> None:
-    from factoscope.cli.printing import print_study
-    from factoscope.workflow.destinations import Destinations
-    from factoscope.workflow.file_analysis import analyze_file
-    from factoscope.workflow.request import Request
-    from factoscope.workflow.selections import read_axes, read_cluster_count
-
-    request = Request(
-        supplementary=[*(choices.supplementary if isinstance(choices, Choices) else ()), *supplementary],
-        supplementary_rows=choices.supplementary_rows,
-        weight=choices.weight,
-        clusters=read_cluster_count(choices.clusters),
-        matrix=choices.matrix,
-        n_obs=n_obs,
-        scheduler=size.scheduler,
-        flip=read_axes(choices.flip),
-        axis_names=[name.strip() for names in choices.axis_names for name in names.split(",")],
-    )
-    destinations = Destinations(
-        report=outputs.report,
-        tables=outputs.tables,
-        figures=outputs.figures,
-        figure_format=outputs.figure_format,
-        model=outputs.save,
-        language=outputs.language,
-    )
-    options = reading.options(map(str, request.set_apart))
-    study = analyze_file(procedure, file, options, request, destinations, size.stream)
-    print_study(study, destinations, outputs.json, **summary_options)
 
 
 @app.command(
-    sort_key=0, **_example("analyze survey.xlsx --report survey.html", "analyze data.csv --clusters auto")
+    sort_key=0, **examples("analyze survey.xlsx --report survey.html", "analyze data.csv --clusters auto")
 )
 def analyze(
     file: File,
     /,
     *,
     scale: Scaled = True,
+    preprocess: Transform = None,
     choices: Choices = Choices(),
     outputs: Outputs = Outputs(),
     reading: Reading = Reading(),
@@ -112,13 +48,15 @@ def analyze(
     """Choose PCA, MCA or FAMD from the columns, run it, and say why."""
     from factoscope.workflow.method_choice import Automatic
 
-    given = _parameters(choices, missing=choices.missing, **({} if scale else {"scale": False}))
-    _run(Automatic(given), file, choices, outputs, reading, size)
+    given = parameters(
+        choices, missing=choices.missing, preprocess=preprocess, scale=None if scale else False
+    )
+    run(Automatic(given), file, choices, outputs, reading, size)
 
 
 @app.command(
     sort_key=1,
-    **_example(
+    **examples(
         "pca tracks.csv --supplementary popularity --report tracks.html", "pca data.csv --no-scale --json"
     ),
 )
@@ -127,6 +65,10 @@ def pca(
     /,
     *,
     scale: Scaled = True,
+    preprocess: Transform = None,
+    robust: Annotated[
+        Switch, Parameter(group=ANALYSIS, help="Keep outlying rows from shaping the axes.")
+    ] = False,
     n_obs: Observations = None,
     choices: Choices = Choices(),
     outputs: Outputs = Outputs(),
@@ -134,13 +76,21 @@ def pca(
     size: Scale = Scale(),
 ) -> None:
     """Principal component analysis of the numeric columns. Categories are supplementary."""
-    from factoscope.workflow.procedures.pca_procedure import PCAProcedure
+    from factoscope.workflow.procedures.pca_procedure import PCAProcedure, RobustProcedure
 
-    given = _parameters(choices, missing=choices.missing, scale=scale)
-    _run(PCAProcedure(given), file, choices, outputs, reading, size, n_obs=n_obs)
+    given = parameters(choices, missing=choices.missing, scale=scale, preprocess=preprocess)
+    run(
+        (RobustProcedure if robust else PCAProcedure)(given),
+        file,
+        choices,
+        outputs,
+        reading,
+        size,
+        n_obs=n_obs,
+    )
 
 
-@app.command(sort_key=2, **_example("ca counts.csv --figures figures", "ca survey.csv --columns region,vote"))
+@app.command(sort_key=2, **examples("ca counts.csv --figures figures", "ca survey.csv --columns region,vote"))
 def ca(
     file: File,
     /,
@@ -160,19 +110,20 @@ def ca(
     """
     from factoscope.workflow.procedures.ca_procedure import CAProcedure
 
-    given = _parameters(choices, keep_totals=reading.keep_totals)
+    given = parameters(choices, keep_totals=reading.keep_totals)
     measures = supplementary_measures or ()
-    _run(CAProcedure(given, measures), file, choices, outputs, reading, size, supplementary=measures)
+    run(CAProcedure(given, measures), file, choices, outputs, reading, size, supplementary=measures)
 
 
 @app.command(
-    sort_key=3, **_example("mca survey.sav --supplementary sex,age --clusters auto --tables survey.xlsx")
+    sort_key=3, **examples("mca survey.sav --supplementary sex,age --clusters auto --tables survey.xlsx")
 )
 def mca(
     file: File,
     /,
     *,
     passive: Repeated = None,
+    subcloud: Repeated = None,
     levels: LevelChoices = LevelChoices(),
     choices: Choices = Choices(),
     outputs: Outputs = Outputs(),
@@ -185,14 +136,16 @@ def mca(
     ----------
     passive
         A level that shapes no axis, as COLUMN=LEVEL. Repeat for more.
+    subcloud
+        Analyse only the rows of this COLUMN=LEVEL, in the metric of all the rows.
     """
     from factoscope.workflow.procedures.mca_procedure import MCAProcedure
 
-    given = _parameters(choices, missing=choices.missing, **vars(levels))
-    _run(MCAProcedure(given, passive or ()), file, choices, outputs, reading, size)
+    given = parameters(choices, missing=choices.missing, **vars(levels))
+    run(MCAProcedure(given, passive or (), subcloud or ()), file, choices, outputs, reading, size)
 
 
-@app.command(sort_key=4, **_example("famd customers.xlsx --categorical postcode --report customers.html"))
+@app.command(sort_key=4, **examples("famd customers.xlsx --categorical postcode --report customers.html"))
 def famd(
     file: File,
     /,
@@ -206,11 +159,11 @@ def famd(
     """Factor analysis of mixed data: numbers and categories together."""
     from factoscope.workflow.procedures.famd_procedure import FAMDProcedure
 
-    given = _parameters(choices, missing=choices.missing, **vars(levels))
-    _run(FAMDProcedure(given), file, choices, outputs, reading, size)
+    given = parameters(choices, missing=choices.missing, **vars(levels))
+    run(FAMDProcedure(given), file, choices, outputs, reading, size)
 
 
-@app.command(sort_key=5, **_example("mfa wines.csv --group nose=fruit,spice --group palate=acidity..balance"))
+@app.command(sort_key=5, **examples("mfa wines.csv --group nose=fruit,spice --group palate=acidity..balance"))
 def mfa(
     file: File,
     /,
@@ -218,6 +171,7 @@ def mfa(
     group: Annotated[list[str], Parameter(alias="--groups", group=ANALYSIS)],
     supplementary_groups: Repeated = None,
     unscaled_groups: Repeated = None,
+    frequency_groups: Repeated = None,
     scale: Scaled = True,
     levels: LevelChoices = LevelChoices(),
     choices: Choices = Choices(),
@@ -235,17 +189,19 @@ def mfa(
         Groups to place on the axes without letting them shape the axes.
     unscaled_groups
         Groups whose columns share a unit, and are not standardised.
+    frequency_groups
+        Groups that are tables of counts.
     """
     from factoscope.workflow.procedures.mfa_procedure import MFAProcedure
 
-    given = _parameters(choices, missing=choices.missing, **vars(levels))
+    given = parameters(choices, missing=choices.missing, frequency_groups=frequency_groups, **vars(levels))
     procedure = MFAProcedure(given, group, supplementary_groups or (), unscaled_groups or (), scale)
-    _run(procedure, file, choices, outputs, reading, size)
+    run(procedure, file, choices, outputs, reading, size)
 
 
 @app.command(
     sort_key=6,
-    **_example(
+    **examples(
         "fa items.csv --correlation polychoric --report items.html",
         "fa correlations.csv --n-obs 40 --prune --factors 3 --method principal --rotation varimax",
     ),
@@ -300,14 +256,14 @@ def fa(
         "correlation": correlation,
         "scores": scores,
         "missing": "pairwise" if choices.missing == "impute" else choices.missing,
-        **_weight_kind(choices),
+        **weight_kind(choices),
     }
     procedure = FAProcedure(given, kmo_threshold if prune else None)
-    _run(procedure, file, choices, outputs, reading, size, n_obs=n_obs, cutoff=cutoff)
+    run(procedure, file, choices, outputs, reading, size, n_obs=n_obs, cutoff=cutoff)
 
 
 @app.command(
-    sort_key=7, **_example("pca train.csv --save pca.model", "project pca.model new.csv --output scores.csv")
+    sort_key=30, **examples("pca train.csv --save pca.model", "project pca.model new.csv --output scores.csv")
 )
 def project(
     model: Path,

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from cyclopts import Group, Parameter
 
-from factoscope.choices import Language, Missing, MissingCategories
+from factoscope.choices import Language, Linkage, Missing, MissingCategories
 
 Names = Annotated[list[str], Parameter(show_default=False)]
 Switch = Annotated[bool, Parameter(show_default=False)]
@@ -40,6 +40,8 @@ class RowChoices:
     """What kind of matrix the file is, or none if a square table holds rows of observations."""
     clusters: str | None = None
     """Cluster the rows on the axes: 'auto', or a number of clusters."""
+    linkage: Linkage = "ward"
+    """How the tree of the clusters is built."""
     flip: Names = field(default_factory=list)
     """Axes or factors to reverse, numbered from 1, as in 1,3."""
     axis_names: Names = field(default_factory=list)
@@ -66,6 +68,17 @@ class LevelChoices:
     """A missing answer is a level that shapes no axis, a level like any other, or is imputed."""
     pool_rare: Annotated[float, Parameter(show_default=False)] = 0.0
     """Pool the levels held by less than this share of the rows, or by fewer than this count."""
+
+
+@Parameter(name="*", group=ANALYSIS)
+@dataclass(frozen=True, kw_only=True)
+class Permutations:
+    """The permutation test that comes with an analysis."""
+
+    permutations: int | None = None
+    """How many to test with, or 0 for no test. By default 999, unless the table is very large."""
+    strata: str | None = None
+    """A column within whose levels alone the rows are permuted."""
 
 
 @Parameter(name="*", group=Group("Output", sort_key=2))

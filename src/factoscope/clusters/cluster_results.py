@@ -69,12 +69,15 @@ class ClusterResults(Model):
 
     @property
     def inertia_gains_(self) -> Floats:
-        """The inertia that each split gains, the largest first: from 1 to 2 clusters, and so on."""
+        """The inertia that each split gains: from 1 to 2 clusters, and so on."""
         return (self._rows or self._fitted).gains.copy()
 
     @property
     def tree_(self) -> Floats:
-        """Ward's tree as a SciPy linkage matrix, with inertia gains for heights. See `leaves_`."""
+        """A SciPy linkage matrix, whose heights are inertia gains under Ward's, or else distances.
+
+        See `leaves_`.
+        """
         return self._require_rows().tree.copy()
 
     @property

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from factoscope.aliases import Label, Plain, TableLike, Weights
-from factoscope.choices import Language
+from factoscope.choices import Language, Linkage
 from factoscope.clusters import kmeans
 from factoscope.clusters.cluster_account import cluster_findings, cluster_section
 from factoscope.clusters.cluster_description import (
@@ -36,6 +36,12 @@ from factoscope.model.stored_forms import ROW_COUNT
 from factoscope.summary import Summary
 
 _GAINS_SAVED = 30  # the later ones are distances between single rows
+_LINKAGES = {
+    "ward": say("Ward's method"),
+    "average": say("average linkage"),
+    "complete": say("complete linkage"),
+    "single": say("single linkage"),
+}
 
 
 @dataclass(frozen=True)
@@ -87,7 +93,8 @@ class HCPC(ClusterResults):
     analysis : a PCA (the default), CA, MCA, FAMD, MFA or FactorAnalysis. `fit` fits a copy of it.
     n_clusters : a count, or None or "auto" for the separate groups that the rows form, or else slices.
     min_clusters, max_clusters : the cuts of the tree that the automatic choice tries.
-    consolidate : whether k-means improves the clusters that the tree gives.
+    consolidate : whether k-means improves the clusters that the tree gives. None does so after Ward's alone.
+    linkage : "ward", "average", "complete" or "single".
     random_state : seeds the first partition of more than 10,000 rows.
     weight_kind : whether weights are "counts" or "sampling" weights. "auto" follows the analysis.
 
@@ -112,8 +119,9 @@ class HCPC(ClusterResults):
         self,
         analysis: Ordination | None = None,
         n_clusters: int | Literal["auto"] | None = None,
-        consolidate: bool = True,
+        consolidate: bool | None = None,
         *,
+        linkage: Linkage = "ward",
         min_clusters: int = 2,
         max_clusters: int = 10,
         random_state: int | None = 0,
@@ -122,6 +130,7 @@ class HCPC(ClusterResults):
         self.analysis = analysis
         self.n_clusters = n_clusters
         self.consolidate = consolidate
+        self.linkage = linkage
         self.min_clusters = min_clusters
         self.max_clusters = max_clusters
         self.random_state = random_state
@@ -165,7 +174,7 @@ class HCPC(ClusterResults):
             sample_of(members.rows),
             members.labels[members.rows.weights > 0],
             len(state.centers if state.pieces is None else state.pieces),
-            self.consolidate,
+            self._recipe(),
             members.grain,
             n_draws,
             np.random.default_rng(random_state),
@@ -234,12 +243,13 @@ class HCPC(ClusterResults):
     def method_sentences(self) -> Iterator[str]:
         state = self._fitted
         yield say(
-            "The rows were clustered by Ward's method on the first {axes} axes, and the tree was cut into "
+            "The rows were clustered by {method} on the first {axes} axes, and the tree was cut into "
             "{count} clusters.",
+            method=_LINKAGES[self.linkage],
             axes=state.centers.shape[1],
             count=self.n_clusters_,
         )
-        if self.consolidate:
+        if self._recipe().consolidate:
             yield say("The partition was consolidated by k-means.")
         if state.pieces is not None:
             yield say(
@@ -269,11 +279,13 @@ class HCPC(ClusterResults):
         count = None if self.n_clusters == "auto" else self.n_clusters
         if count is not None:
             require_count("n_clusters, unless it is None or 'auto',", count, 1)
-        require_choice("consolidate", self.consolidate, (True, False))
+        require_choice("consolidate", self.consolidate, (None, True, False))
+        require_choice("linkage", self.linkage, get_args(Linkage))
         require_choice("weight_kind", self.weight_kind, get_args(WeightKindOption))
         require_count("min_clusters", self.min_clusters, 2)
         require_count("max_clusters", self.max_clusters, self.min_clusters)
-        return Recipe(count, self.consolidate, self.min_clusters, self.max_clusters)
+        consolidates = self.linkage == "ward" if self.consolidate is None else self.consolidate
+        return Recipe(count, consolidates, self.min_clusters, self.max_clusters, self.linkage)
 
     def _kind(self, analysis: Ordination, has_own_weights: bool) -> WeightKindOption:
         """As asked; or else as the analysis took these same weights, or would take them."""
@@ -299,7 +311,7 @@ class HCPC(ClusterResults):
         count, labels, leaves = len(found.centers), np.full(len(held), -1), np.full(len(held), -1)
         labels[held], leaves[held] = found.labels, found.leaves
         names = tuple(cluster_names(count))
-        verdict, gains, is_joined = judge(analysis, found), found.tree[::-1, 2], len(found.pieces) > count
+        verdict, gains, is_joined = judge(analysis, found), found.gains, len(found.pieces) > count
         squares = kmeans.squared_distances(sample.points, found.centers, found.labels)
         others = found.owners[kmeans.nearest(rows.coordinates[~held], found.pieces)]
         labels[~held] = np.where(np.isnan(rows.coordinates[~held, 0]), -1, others)

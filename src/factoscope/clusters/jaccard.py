@@ -3,7 +3,7 @@
 import numpy as np
 
 from factoscope.clusters.grain import Grain
-from factoscope.clusters.partition import MOST_EXACT_ROWS, Hierarchy
+from factoscope.clusters.partition import MOST_EXACT_ROWS, Hierarchy, Recipe
 from factoscope.clusters.sample import Sample
 from factoscope.clusters.separation import separation
 from factoscope.core.types import Floats, Integers
@@ -16,7 +16,7 @@ def mean_jaccard(
     sample: Sample,
     labels: Integers,
     n_pieces: int,
-    consolidate: bool,
+    recipe: Recipe,
     grain: Grain,
     n_draws: int,
     generator: np.random.Generator,
@@ -36,7 +36,9 @@ def mean_jaccard(
         shares = units[rows] * repeats
         drawn = Sample(sample.points[rows], shares / shares.sum(), repeats.astype(float))
         possible = min(n_pieces, len(np.unique(drawn.points.round(9), axis=0)))
-        again, _ = Hierarchy.of(drawn, possible, generator).clusters(possible, consolidate)
+        again, _ = Hierarchy.of(drawn, possible, generator, recipe.linkage).clusters(
+            possible, recipe.consolidate
+        )
         if possible > count:
             again = separation(drawn, again, possible, grain).groups(count)[again]
         shared = np.bincount(labels[rows] * count + again, shares, count**2).reshape(count, count)

@@ -4,11 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from factoscope.choices import Linkage
 from factoscope.clusters import kmeans
 from factoscope.clusters.grain import Grain
+from factoscope.clusters.linkages import linked
 from factoscope.clusters.sample import Sample
 from factoscope.clusters.separation import Separation, separation
-from factoscope.clusters.ward import cut, ward
+from factoscope.clusters.ward import cut
 from factoscope.core.types import Floats, Integers
 from factoscope.errors import DataError
 
@@ -26,32 +28,34 @@ class Recipe:
     consolidate: bool
     min_clusters: int
     max_clusters: int
+    linkage: Linkage = "ward"
 
 
 @dataclass(frozen=True)
 class Hierarchy:
-    """Ward's tree of a sample. `leaves` gives each point's leaf: its own, or its cell's."""
+    """The tree of a sample. `leaves` gives each point's leaf: its own, or its cell's."""
 
     sample: Sample
     tree: Floats
+    gains: Floats  # the inertia that each split gains, from the top down
     leaves: Integers
 
     @classmethod
-    def of(cls, sample: Sample, n_clusters: int | None, generator: np.random.Generator) -> "Hierarchy":
+    def of(
+        cls, sample: Sample, n_clusters: int | None, generator: np.random.Generator, linkage: Linkage
+    ) -> "Hierarchy":
         points, shares = sample.points, sample.shares
         if len(points) <= MOST_EXACT_ROWS:
-            return cls(sample, ward(points, shares), np.arange(len(points)))
+            return cls(sample, *linked(points, shares, linkage), np.arange(len(points)))
         n_cells = min(max(_CELLS, 10 * (n_clusters or 0)), MOST_EXACT_ROWS)
         leaves = kmeans.small_cells(points, shares, n_cells, generator)
-        return cls(sample, ward(*kmeans.centroids(points, shares, leaves, int(leaves.max()) + 1)), leaves)
+        return cls(
+            sample, *linked(*kmeans.centroids(points, shares, leaves, int(leaves.max()) + 1), linkage), leaves
+        )
 
     @property
     def is_exact(self) -> bool:
         return len(self.leaves) <= MOST_EXACT_ROWS
-
-    @property
-    def gains(self) -> Floats:
-        return self.tree[::-1, 2].copy()
 
     def clusters(self, count: int, consolidate: bool) -> tuple[Integers, Floats]:
         """The labels and the centres of a cut, which k-means improves on request."""
@@ -80,6 +84,7 @@ class Partition:
     owners: Integers  # each piece's cluster
     separation: Separation  # of the pieces
     tree: Floats
+    gains: Floats
     leaves: Integers
     is_exact: bool
     is_at_bound: bool
@@ -90,7 +95,7 @@ def partition(sample: Sample, recipe: Recipe, grain: Grain, generator: np.random
     if len(sample.points) > MOST_EXACT_ROWS and (tally := sample.tallied(MOST_EXACT_ROWS)):
         found = partition(tally[0], recipe, grain, generator)
         return replace(found, labels=found.labels[tally[1]], leaves=tally[1])
-    hierarchy = Hierarchy.of(sample, recipe.n_clusters, generator)
+    hierarchy = Hierarchy.of(sample, recipe.n_clusters, generator, recipe.linkage)
     tested, rows = _evidence(hierarchy, grain, generator)
 
     def cut_into(count: int, may_join: bool = True) -> Partition:
@@ -112,6 +117,7 @@ def partition(sample: Sample, recipe: Recipe, grain: Grain, generator: np.random
             owners,
             apart,
             hierarchy.tree,
+            hierarchy.gains,
             hierarchy.leaves,
             hierarchy.is_exact,
             is_at_bound,

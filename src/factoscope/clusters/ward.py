@@ -43,7 +43,7 @@ def ward(points: Floats, weights: Floats) -> Floats:
         stale = np.flatnonzero(merged[neighbours][alive])
         neighbours = (np.cumsum(alive) - 1)[neighbours[alive]]
         centers, masses, nodes = centers[alive], masses[alive], nodes[alive]
-    return _linkage(children, heights[n_leaves:])
+    return in_rising_order(children, heights[n_leaves:])
 
 
 def cut(tree: Floats, n_clusters: int) -> Integers:
@@ -97,7 +97,7 @@ def _nearest(centers: Floats, masses: Floats, asking: Integers) -> Integers:
     return found
 
 
-def _linkage(children: Integers, heights: Floats) -> Floats:
+def in_rising_order(children: Integers, heights: Floats) -> Floats:
     """Merges in rising order, with the nodes numbered again and their leaves counted."""
     n_leaves, order = len(children) + 1, np.argsort(heights, kind="stable")
     numbers = np.arange(2 * n_leaves - 1)

@@ -87,20 +87,38 @@ def decompose(
         spectrum = solve_expected(table, unseen, triplet, wanted, solver)
     values, vectors = spectrum.values[:rank], spectrum.vectors
     count = min(count_wanted(wanted, values), vectors.shape[1])
-    tied = ties(values[: vectors.shape[1]], count)
+    vectors, signs = _oriented(values, vectors, count, triplet)
+    rows = None if signs is None else spectrum.rows
+    if rows is not None and signs is not None:
+        rows[:, :-1] *= signs
+    return Decomposition(triplet, values * inflation, vectors, total * inflation, inflation), rows
+
+
+def decompose_root(root: Floats, triplet: Triplet, wanted: Wanted, inflation: float = 1.0) -> Decomposition:
+    """The same, for the covariance matrix rootᵀ · root, which is never formed."""
+    rows, width = (root * triplet.root if triplet.is_diagonal else root @ triplet.root), root.shape[1]
+    _, singular, vectors = np.linalg.svd(rows, full_matrices=False)
+    values = singular[singular > 1e-7 * singular.max(initial=0)] ** 2
+    if not len(values):
+        return Decomposition(triplet, values, np.empty((width, 0)), 0.0, inflation)
+    vectors = vectors[: len(values)].T.copy()
+    vectors, _ = _oriented(values, vectors, count_wanted(wanted, values), triplet)
+    return Decomposition(triplet, values * inflation, vectors, float(values.sum() * inflation), inflation)
+
+
+def _oriented(values: Floats, vectors: Floats, count: int, triplet: Triplet) -> tuple[Floats, Floats | None]:
+    """The first `count` vectors in their one basis; and their signs, if nothing else was changed."""
+    tied, is_whole = ties(values[: vectors.shape[1]], count), count == vectors.shape[1]
     for group in tied:
         end = min(group.stop, count)
         turn = _canonical_turn(triplet.axes(vectors[:, group]), end - group.start)
         vectors[:, group.start : end] = vectors[:, group] @ turn
-    rows = spectrum.rows if not tied and count == vectors.shape[1] else None
-    vectors = vectors if count == vectors.shape[1] else vectors[:, :count].copy()
+    vectors = vectors if is_whole else vectors[:, :count].copy()
     # Long axes go one at a time, so that they are never all copied.
     runs = slices(count, 1 if len(vectors) > 10_000 else max(count, 1))
     signs = np.concatenate([axis_signs(triplet.axes(vectors[:, run])) for run in runs])
     vectors *= signs
-    if rows is not None:
-        rows[:, :-1] *= signs
-    return Decomposition(triplet, values * inflation, vectors, total * inflation, inflation), rows
+    return vectors, signs if is_whole and not tied else None
 
 
 def total_inertia(triplet: Triplet, covariance: Floats | None) -> float:

@@ -67,7 +67,7 @@ def mcd(
     def concentrate(squares: Floats, n_steps: int) -> tuple[Scatter, Floats]:
         last = np.inf
         for _ in range(n_steps):
-            held = _nearest_share(squares, weights, coverage)
+            held = nearest_share(squares, weights, coverage)
             scatter = Scatter.of(points, held, ridge)
             if scatter.log_determinant > last - _SETTLED:
                 break
@@ -91,7 +91,7 @@ def median_and_deviation(values: Floats, weights: Floats | None = None) -> tuple
     return middle, deviation / ndtri(0.75)
 
 
-def _nearest_share(squares: Floats, weights: Floats, coverage: float) -> Floats:
+def nearest_share(squares: Floats, weights: Floats, coverage: float) -> Floats:
     """The weights of the nearest points, up to `coverage` of the whole. The last one may count in part."""
     order, held = np.argsort(squares), np.empty(len(weights))
     before = np.cumsum(weights[order]) - weights[order]

@@ -1,7 +1,6 @@
 """How large eigenvalues get by chance alone. No cost here grows with the number of rows."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -74,12 +73,9 @@ class UnrelatedVariables:
 
     def _largest_by_block(self, n_draws: int, generator: np.random.Generator) -> Floats:
         """Wishart roots in which each variable's own directions are made orthonormal, as they are in fact."""
-        width = len(self.inertias)
-        steps = np.arange(min(self.n_rows - 1, width))
-        roots = np.triu(generator.standard_normal((n_draws, len(steps), width)), 1)
-        roots[:, steps, steps] = np.sqrt(generator.chisquare(self.n_rows - 1 - steps, roots.shape[:2]))
+        roots = _wishart_roots(generator, n_draws, len(self.inertias), self.n_rows - 1)
         for block in np.split(roots, np.cumsum(self.sizes)[:-1], axis=2):
-            block[:, :, : len(steps)] = np.linalg.qr(block)[0]
+            block[:, :, : roots.shape[1]] = np.linalg.qr(block)[0]
         return np.linalg.eigvalsh((roots * self.inertias) @ roots.mT)[:, -1].astype(float)
 
 
@@ -99,30 +95,53 @@ class IndependentCounts:
 
 
 @dataclass(frozen=True)
-class RandomClasses:
-    """The means of classes to which rows are dealt at random. `inertias` are the rows' own eigenvalues."""
+class RandomConstraints:
+    """What `rank` constraints explain when turned at random among `degrees` dimensions (Langsrud, 2005).
 
-    n_rows: float
-    n_classes: int
-    inertias: Floats
+    For each axis, `spectra` has the table's eigenvalues once the axes before it are taken out. The
+    constraints all count alike, unless they are a second table whose eigenvalues are `others`.
+    """
+
+    degrees: float
+    rank: int
+    spectra: tuple[Floats, ...]
+    others: tuple[Floats, ...] | None = None
 
     @property
     def is_drawn(self) -> bool:
-        return (self.n_classes - 1) * len(self.inertias) <= _MOST_DRAWN_CELLS
+        return self.rank * len(self.spectra[0]) <= _MOST_DRAWN_CELLS and self.rank <= 120
 
     def line(self, inertia: float, n_draws: int, random_state: int | None) -> Floats:
-        degrees = self.n_classes - 1
-        if not self.is_drawn:
-            return np.array([_edge(degrees, self.inertias) * degrees / (self.n_rows - 1)])
-        means = np.random.default_rng(random_state).standard_normal((n_draws, degrees, len(self.inertias)))
-        draws = np.linalg.svd(means * np.sqrt(self.inertias), compute_uv=False) ** 2
-        return np.quantile(draws, _QUANTILE, axis=0) / (self.n_rows - 1)
+        generator, line = np.random.default_rng(random_state), []
+        for taken, spectrum in enumerate(self.spectra):
+            others = np.ones(self.rank - taken) if self.others is None else self.others[taken]
+            degrees = max(self.degrees - taken, len(spectrum), len(others))
+            if not self.is_drawn:
+                line.append(_edge(others.sum() / others.max(), spectrum) * others.sum() / degrees)
+                continue
+            # The rows of a random rotation, of which only the entries in the table's own span are needed.
+            rows = generator.standard_normal((n_draws, len(others), len(spectrum)))
+            rest = _wishart_roots(generator, n_draws, len(others), round(degrees) - len(spectrum))
+            turned = np.linalg.solve(np.linalg.cholesky(rows @ rows.mT + rest.mT @ rest), rows)
+            turned *= np.sqrt(np.outer(others, spectrum))
+            line.append(float(np.quantile(np.linalg.eigvalsh(turned @ turned.mT)[:, -1], _QUANTILE)))
+        return np.array(line)
 
 
-Noise = UnrelatedVariables | IndependentCounts | RandomClasses
+Noise = UnrelatedVariables | IndependentCounts | RandomConstraints
 
 
-def wishart_edge(degrees: Any, width: Any, quantile: float = _TRACY_WIDOM_QUANTILE) -> Any:
+def _wishart_roots(generator: np.random.Generator, n_draws: int, width: int, degrees: int) -> Floats:
+    """Triangles R such that RᵀR is that of `degrees` normal rows (Bartlett's decomposition)."""
+    steps = np.arange(min(degrees, width))
+    roots = np.triu(generator.standard_normal((n_draws, len(steps), width)), 1)
+    roots[:, steps, steps] = np.sqrt(generator.chisquare(degrees - steps, roots.shape[:2]))
+    return roots
+
+
+def wishart_edge(
+    degrees: Integers | float, width: Integers | float, quantile: float = _TRACY_WIDOM_QUANTILE
+) -> Floats:
     """What the largest squared singular value of standard normal cells passes one time in twenty."""
     # Half a degree less makes the limit law hold down to a single cell.
     rows, columns = np.sqrt(degrees - 0.5), np.sqrt(width - 0.5)
@@ -136,7 +155,7 @@ def unevenness(shares: Floats, counts: Floats, width: int) -> float:
     return max(uneven / even, 1.0)
 
 
-def _edge(degrees: int, inertias: Floats, counts: Floats | float = 1.0) -> float:
+def _edge(degrees: float, inertias: Floats, counts: Floats | float = 1.0) -> float:
     """The same bound on a covariance matrix, centred and scaled for unequal variances, `counts` of each."""
     from scipy.optimize import brentq  # slow to import, and most fits never need it
 

@@ -27,6 +27,18 @@ def project(table: Table, triplet: Triplet, projector: Floats, with_norms: bool 
     return out.T
 
 
+def centred(table: Table, triplet: Triplet) -> Floats:
+    """table - center, written out. A row that holds none of a variable's levels lies at its centre."""
+    split = table.n_numbers
+    out = np.zeros((table.n_rows, table.width))
+    if split:
+        out[:, :split] = table.numbers.to_array() - triplet.center[:split]
+    if table.indicators.width:
+        lookup = _level_lookup(table, triplet, np.eye(table.indicators.width), with_norms=False)
+        table.indicators.add_product(lookup, out[:, split:])
+    return out
+
+
 def back_project(table: Table, triplet: Triplet, values: Floats) -> Floats:
     """(table - center)ᵀ @ values."""
     split = table.n_numbers

@@ -4,8 +4,10 @@ from factoscope.interpret.axis_description import describe_axes
 from factoscope.interpret.bootstrap_intervals import Stability, bootstrap
 from factoscope.interpret.confidence_regions import Regions
 from factoscope.interpret.dimension_choice import DimensionChoice, choose_dimensions
+from factoscope.interpret.distance_tests import permanova
 from factoscope.interpret.group_description import describe_groups
 from factoscope.interpret.outlier_detection import Outliers, outliers
+from factoscope.interpret.permutation_tests import permutation_test
 
 __all__ = [
     "DimensionChoice",
@@ -17,4 +19,6 @@ __all__ = [
     "describe_axes",
     "describe_groups",
     "outliers",
+    "permanova",
+    "permutation_test",
 ]

@@ -85,7 +85,7 @@ class Observations:
         """The fitted rows; failing those, the table's rows placed on the axes; failing those, None."""
         if self.are_fitted_rows:
             return self.analysis.fitted_rows()
-        if self.table is None:
+        if self.table is None or not self.analysis.places_rows():
             return None
         with warnings.catch_warnings(action="ignore", category=DataWarning):
             cloud = self.analysis.project(self.table)

@@ -2,44 +2,35 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from factoscope.aliases import ColumnList, Components, Label, TableLike, as_list
+from factoscope.aliases import ColumnList, Components, Label, TableLike, Weights, as_list
 from factoscope.choices import Missing, MissingCategories, Solver, Unknown
 from factoscope.core.points import Points
-from factoscope.core.products import project
-from factoscope.core.row_count import WeightKindOption
-from factoscope.core.table import Table
-from factoscope.core.types import Floats, Integers
+from factoscope.core.row_count import WeightKind, WeightKindOption
+from factoscope.core.types import Floats
 from factoscope.errors import DataError
 from factoscope.messages import listed, say
-from factoscope.methods.mca import level_metric
+from factoscope.methods.count_groups import CountGroups
+from factoscope.methods.grouped_analysis import GroupedAnalysis
 from factoscope.methods.mfa_findings import agreement, group_findings
-from factoscope.methods.mfa_groups import Group, Groups, analyse_group, group_table, link_groups
+from factoscope.methods.mfa_groups import MEMBERS, Groups
 from factoscope.model.account import Chart, Entry, Finding, ResultTable, Section
 from factoscope.model.axes import Axes
+from factoscope.model.axis_count import wanted_axes
 from factoscope.model.axis_reading import described_count
 from factoscope.model.clouds import Cloud, GroupCloud, Role
-from factoscope.model.fitted import Fitted
-from factoscope.model.state import Each, Record, Stored
-from factoscope.model.stored_forms import DECOMPOSITION, analysis_form
-from factoscope.model.triplet_analysis import Analysis
-from factoscope.model.triplet_results import Categories, NumericColumns
-from factoscope.model.weighting import Weighting, standard_scale
-from factoscope.preprocessing.pipeline import Prepared
-from factoscope.preprocessing.policy import Policy
-from factoscope.preprocessing.roles import assign_roles
-from factoscope.tables.layout import Layout, find_columns
-from factoscope.tables.sources import Input
-
-_OWN_AXES = 5
+from factoscope.model.state import Record
+from factoscope.model.stored_forms import analysis_form
+from factoscope.preprocessing.pipeline import Prepared, prepare
+from factoscope.preprocessing.transforms import Recoding, recoded
 
 
-class MFA(Analysis, NumericColumns, Categories):
+class MFA(GroupedAnalysis):
     """Multiple factor analysis: FAMD in which each group of columns weighs the same on its first axis.
 
     Parameters
@@ -47,6 +38,8 @@ class MFA(Analysis, NumericColumns, Categories):
     groups : `{name: columns}`. A group may be numeric, categorical or mixed.
     scale : whether numeric columns are standardised; or `{group: bool}`, where absent groups are.
     supplementary_groups : names of groups that are placed on the axes without shaping them.
+    frequency_groups : names of active groups that are tables of counts, and are analysed as in CA. Each row
+        then weighs its total count in them.
     The others are as in `FAMD`. A column that is in no group and not supplementary is left out.
 
     Examples
@@ -59,9 +52,10 @@ class MFA(Analysis, NumericColumns, Categories):
     """
 
     title = say("Multiple factor analysis")
-    accepts = "both"
     state_form = analysis_form(
-        Record(Groups, "lg", members=Each(Record(Group, "name columns active", own=DECOMPOSITION)))
+        Record(
+            Groups, "lg", members=MEMBERS, counts=Record(CountGroups, "positions owners shares weight_kind")
+        )
     )
 
     def __init__(
@@ -72,6 +66,7 @@ class MFA(Analysis, NumericColumns, Categories):
         scale: bool | Mapping[Label, bool] = True,
         supplementary: ColumnList = None,
         supplementary_groups: ColumnList = None,
+        frequency_groups: ColumnList = None,
         categorical: ColumnList = None,
         numeric: ColumnList = None,
         missing: Missing = "impute",
@@ -86,6 +81,7 @@ class MFA(Analysis, NumericColumns, Categories):
         self.scale = scale
         self.supplementary = supplementary
         self.supplementary_groups = supplementary_groups
+        self.frequency_groups = frequency_groups
         self.categorical = categorical
         self.numeric = numeric
         self.missing = missing
@@ -144,30 +140,6 @@ class MFA(Analysis, NumericColumns, Categories):
         ]
         return pd.concat(tables, keys=[group.name for group in members], names=["group", "axis"])
 
-    @cached_property
-    def partial_rows_(self) -> pd.DataFrame:
-        """Each row as each active group sees it, keyed by (row, group). A row is the mean of these."""
-        rows = self._require_rows()
-        return self._partial_table(rows.details, rows.labels)
-
-    def project_partial(self, rows: TableLike) -> pd.DataFrame:
-        """`partial_rows_` for new rows."""
-        placed = [self._place(frame, with_norms=False) for frame in self.frames(rows)]
-        return pd.concat(
-            [
-                self._partial_table(self._row_details(block.table, self._fitted), block.labels)
-                for block in placed
-            ]
-        )
-
-    def _partial_table(self, values: Floats, labels: pd.Index) -> pd.DataFrame:
-        index = pd.MultiIndex.from_product(
-            [labels.to_flat_index(), self.groups_.index], names=["row", "group"]
-        )
-        return self.kept_axes().table(
-            values.transpose(2, 0, 1).reshape(-1, values.shape[1], copy=True), index
-        )
-
     def sections(self, data: TableLike | None) -> Iterator[Section]:
         yield from super().sections(data)
         if not self.n_components_:
@@ -179,12 +151,8 @@ class MFA(Analysis, NumericColumns, Categories):
             ResultTable("partial_axes", lambda: self.partial_axes_),
             Chart("groups", say("A group near 1 on an axis has that axis as its own main dimension.")),
             Chart("partial_axes", say("The first two axes of each group analysed alone.")),
-            Chart("partial_rows", say("The rows on which the groups disagree most.")),
+            *self._partial_entries(data),
         ]
-        if self._rows is not None:
-            entries.append(ResultTable("partial_rows", lambda: self.partial_rows_))
-        elif data is not None:
-            entries.append(ResultTable("partial_rows", lambda: self.project_partial(data)))
         yield Section("groups", entries)
 
     def own_findings(self, data: TableLike | None) -> Iterator[Finding]:
@@ -192,6 +160,42 @@ class MFA(Analysis, NumericColumns, Categories):
             yield from group_findings(self.groups_, count)
             active = np.flatnonzero([group.active for group in self._fitted.details.members])
             yield from agreement(self.rv_.iloc[active, active])
+
+    @property
+    def weight_kind_(self) -> WeightKind | None:
+        """How the weights were taken: as `counts` or as `sampling` weights. None if there were none."""
+        counts = self._fitted.details.counts
+        return super().weight_kind_ if counts is None else counts.weight_kind
+
+    def prepare(self, X: TableLike, sample_weight: Weights) -> Prepared:
+        if not (names := self._named_groups(self.frequency_groups, "frequency_groups")):
+            return super().prepare(X, sample_weight)
+        data = self._open(X, sample_weight)
+        layout, found = self.assign_roles(data), self._memberships(data.head.names)
+        counts = CountGroups.of(data, layout, {name: found[name] for name in names})
+        policy = self._policy(steps=(counts.weighed, partial(recoded, partial(counts.departures, layout))))
+        prepared = prepare(data, layout, policy, wanted_axes(self.n_components))
+        return replace(prepared, details=counts, tally=None)
+
+    def partial_fit(self, X: TableLike, y: object = None, sample_weight: Weights = None) -> Self:
+        """Add a batch of rows. The model is exactly that of one `fit` on all the batches so far."""
+        if as_list(self.frequency_groups):
+            raise DataError("Groups of counts need their totals first. Use fit, which takes scan_table too.")
+        return super().partial_fit(X, y, sample_weight)
+
+    def row_weights(self) -> Floats | None:
+        return super().row_weights() if self._fitted.details.counts is None or self.weight_kind_ else None
+
+    def _recoding(self) -> Recoding | None:
+        counts = self._fitted.details.counts
+        return None if counts is None else partial(counts.departures, self._fitted.declared)
+
+    def _transform_sentences(self) -> list[str]:
+        sentence = say(
+            "These groups were analysed as tables of counts, and each row weighs its total in them: {names}.",
+            names=listed(as_list(self.frequency_groups)),
+        )
+        return [] if self._fitted.details.counts is None else [sentence]
 
     def _coding(self) -> Iterator[str]:
         if isinstance(self.scale, Mapping) and not all(self.scale.values()) and len(self.columns_):
@@ -210,12 +214,6 @@ class MFA(Analysis, NumericColumns, Categories):
         yield from super()._clouds()
         yield "groups", self.groups_
         yield "supplementary_groups", self.supplementary_groups_
-
-    def _turned(self, signs: Floats, names: pd.Index) -> Self:
-        turned = super()._turned(signs, names)
-        if (rows := turned._rows) is not None:
-            turned._rows = replace(rows, details=rows.details * signs[:, None])
-        return turned
 
     def _group_cloud(self, active: bool) -> GroupCloud:
         fitted, kept = self._fitted, self._fitted.decomposition.kept
@@ -236,84 +234,6 @@ class MFA(Analysis, NumericColumns, Categories):
                 if group.active == active
             },
         )
-
-    def _memberships(self, columns: pd.Index) -> dict[Label, Integers]:
-        if not isinstance(self.groups, Mapping) or not self.groups:
-            raise DataError("MFA needs groups of columns, as in groups={'nose': ['fruit', 'spice'], ...}.")
-        found = {
-            name: find_columns(columns, members, f"Group {name!r}") for name, members in self.groups.items()
-        }
-        if (twice := np.bincount(np.concatenate(list(found.values()))) > 1).any():
-            raise DataError(f"Column {columns[int(twice.argmax())]!r} is in two groups. Keep it in one.")
-        return found
-
-    def _named_groups(self, names: ColumnList, option: str) -> list[Label]:
-        known = pd.Index(list(self.groups or ()))
-        wanted = as_list(names)
-        if unknown := [name for name in wanted if name not in known]:
-            raise DataError(f"{option} names {unknown[0]!r}, but the groups are {listed(map(repr, known))}.")
-        return wanted
-
-    def assign_roles(self, data: Input) -> Layout:
-        columns, found = data.head.names, self._memberships(data.head.names)
-        # A group's name among the supplementary columns can only mean that group.
-        named = as_list(self.supplementary)
-        groups = [name for name in named if name in found and name not in columns]
-        extra = [name for name in named if name not in groups]
-        for name in groups + self._named_groups(self.supplementary_groups, "supplementary_groups"):
-            extra += columns[found[name]].tolist()
-        ignored = columns.delete(np.concatenate(list(found.values())))
-        return assign_roles(
-            data,
-            "both",
-            supplementary=extra,
-            categorical=self.categorical,
-            numeric=self.numeric,
-            ignored=ignored,
-            strict=True,
-        )
-
-    def _policy(self, **settings: Stored) -> Policy:
-        return super()._policy(crosses_extras=True, **settings)
-
-    def weighting(self, prepared: Prepared) -> Weighting:
-        layout, found = prepared.layout, self._memberships(prepared.layout.columns)
-        scaled = np.full(len(layout.columns), bool(self.scale) or isinstance(self.scale, Mapping))
-        if isinstance(self.scale, Mapping):
-            for name in self._named_groups(self.scale, "scale"):
-                scaled[found[name]] = self.scale[name]
-        scale, metric = (
-            standard_scale(prepared, scaled[layout.numbers]),
-            level_metric(prepared, self.missing_categories),
-        )
-        members, weights = [], np.zeros(len(scale))
-        for name, positions in found.items():
-            columns: Integers = np.flatnonzero(np.isin(layout.owners, positions))
-            active = np.intersect1d(columns, layout.active)
-            columns = active if len(active) else columns
-            if len(columns) and (own := analyse_group(prepared, columns, scale, metric, _OWN_AXES)).n_axes:
-                members.append(Group(name, columns, bool(len(active)), own))
-                weights[columns] = members[-1].metric
-        return Weighting(scale, weights[layout.active], details=link_groups(prepared, members))
-
-    def remarks(self, fitted: Fitted) -> list[str]:
-        declared, notes = fitted.declared, super().remarks(fitted)
-        unused = declared.names(declared.ignored)
-        if unused:
-            notes.append(say("Columns that are in no group were left out: {names}.", names=listed(unused)))
-        return notes
-
-    def _row_details(self, table: Table, fitted: Fitted) -> Floats:
-        """The partial coordinates: group × axis × row."""
-        members = [group for group in fitted.details.members if group.active]
-        partial = np.empty((len(members), fitted.decomposition.n_axes, table.n_rows))
-        for out, group in zip(partial, members, strict=True):
-            columns = np.searchsorted(fitted.layout.active, group.columns)
-            projector = len(members) * fitted.decomposition.projector[columns]
-            out[:] = project(
-                group_table(table, fitted.layout.without_extras, columns), group.own.triplet, projector
-            ).T
-        return partial
 
 
 def _own_axes(count: int) -> pd.Index:

@@ -12,6 +12,9 @@ from factoscope.core.solvers import Wanted
 from factoscope.core.table import Table
 from factoscope.core.triplet import Triplet
 from factoscope.core.types import Floats, Integers
+from factoscope.methods.count_groups import CountGroups
+from factoscope.model.state import Each, Record
+from factoscope.model.stored_forms import DECOMPOSITION
 from factoscope.preprocessing.pipeline import Prepared
 from factoscope.tables.layout import Layout
 
@@ -33,6 +36,10 @@ class Group:
 class Groups:
     members: tuple[Group, ...]
     lg: Floats
+    counts: CountGroups | None = None
+
+
+MEMBERS = Each(Record(Group, "name columns active", own=DECOMPOSITION))
 
 
 def group_table(table: Table, layout: Layout, columns: Integers) -> Table:

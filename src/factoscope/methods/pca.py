@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from factoscope.aliases import ColumnList, Components, TableLike, Weights
-from factoscope.choices import Missing, Solver
+from factoscope.choices import Missing, Preprocess, Solver
 from factoscope.core.moments import Moments
 from factoscope.core.row_count import RowCount, WeightKindOption
 from factoscope.core.types import Floats
@@ -26,6 +26,7 @@ from factoscope.model.triplet_results import NumericColumns
 from factoscope.model.weighting import Weighting, standard_scale
 from factoscope.preprocessing.pipeline import Prepared
 from factoscope.preprocessing.policy import Policy
+from factoscope.preprocessing.transforms import restored
 from factoscope.tables.correlation import Correlation
 from factoscope.tables.frames import Frame
 from factoscope.tables.sources import open_source
@@ -41,6 +42,8 @@ class PCA(Analysis, NumericColumns):
     ----------
     n_components : a count, a share of the inertia such as 0.8, a rule's name, or None for every axis.
     scale : whether each column is divided by its standard deviation.
+    preprocess : "log"; "clr", the centred log-ratios of parts of a whole; or "hellinger", the roots of each
+        row's shares, for abundances. New rows go through it too. The last two usually go with scale=False.
     ddof : variances have the divisor n - ddof.
     metric : M on the active columns, after scaling: its diagonal, or a positive definite matrix.
     supplementary : columns that are placed on the axes without shaping them.
@@ -70,6 +73,7 @@ class PCA(Analysis, NumericColumns):
         n_components: Components = 5,
         *,
         scale: bool = True,
+        preprocess: Preprocess | None = None,
         ddof: float = 0,
         metric: Metric = None,
         supplementary: ColumnList = None,
@@ -81,6 +85,7 @@ class PCA(Analysis, NumericColumns):
     ) -> None:
         self.n_components = n_components
         self.scale = scale
+        self.preprocess = preprocess
         self.ddof = ddof
         self.metric = metric
         self.supplementary = supplementary
@@ -100,12 +105,11 @@ class PCA(Analysis, NumericColumns):
         if self.whiten:
             coordinates = coordinates * np.sqrt(fitted.decomposition.kept[: coordinates.shape[1]])
         rows = fitted.decomposition.reconstruct(coordinates)
-        if rows.shape[1] == len(fitted.declared.numeric):
-            return rows
-        constants = [fitted.constants.get(position, np.nan) for position in fitted.declared.numeric.tolist()]
-        whole = np.tile(constants, (len(rows), 1))
-        whole[:, np.searchsorted(fitted.declared.numeric, fitted.layout.numeric)] = rows
-        return whole
+        if rows.shape[1] < len(fitted.declared.numeric):
+            constants = [fitted.constants.get(at, np.nan) for at in fitted.declared.numeric.tolist()]
+            varying, rows = rows, np.tile(constants, (len(rows), 1))
+            rows[:, np.searchsorted(fitted.declared.numeric, fitted.layout.numeric)] = varying
+        return rows if self.preprocess is None else restored(self.preprocess, rows)
 
     @cached_property
     def components_(self) -> Floats:
@@ -201,6 +205,10 @@ class PCA(Analysis, NumericColumns):
         if sample_weight is not None:
             raise DataError(
                 "A correlation matrix has no rows to weigh. Give the weights to correlate instead."
+            )
+        if self.preprocess is not None:
+            raise DataError(
+                "preprocess needs the rows, which a matrix lacks. Transform them before correlate."
             )
         layout = self.assign_roles(open_source(X.matrix))
         order, size = layout.numbers, len(layout.numbers)

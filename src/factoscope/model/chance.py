@@ -8,7 +8,7 @@ import numpy as np
 
 from factoscope.core.decomposition import total_inertia
 from factoscope.core.moments import Moments
-from factoscope.core.noise import IndependentCounts, RandomClasses, UnrelatedVariables
+from factoscope.core.noise import IndependentCounts, RandomConstraints, UnrelatedVariables
 from factoscope.core.retention_rules import RULES, WIDEST_MAP, Scree, elbow, for_share, kaiser, parallel
 from factoscope.core.triplet import Triplet
 from factoscope.messages import say
@@ -109,8 +109,8 @@ def _parallel_method(scree: Scree) -> str:
     assert noise is not None
     if not noise.is_drawn:
         yardstick = say("the Tracy–Widom law of the largest eigenvalue of noise")
-    elif isinstance(noise, RandomClasses):
-        yardstick = say("the eigenvalues of {count:,} simulated sets of random classes", count=n_draws)
+    elif isinstance(noise, RandomConstraints):
+        yardstick = say("the eigenvalues of {count:,} random rotations of the constraints", count=n_draws)
     elif isinstance(noise, UnrelatedVariables) and noise.sizes.max() > 1:
         yardstick = say(
             "the largest eigenvalue in {count:,} simulations of unrelated variables", count=n_draws

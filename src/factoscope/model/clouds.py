@@ -13,7 +13,9 @@ from factoscope.core.points import Points, correlation_ratios, v_tests
 from factoscope.core.types import Floats
 from factoscope.model.axes import Axes
 
-CloudKind = Literal["observations", "scores", "profiles", "variables", "loadings", "categories", "groups"]
+CloudKind = Literal[
+    "observations", "scores", "profiles", "variables", "loadings", "categories", "groups", "constraints"
+]
 Measure = Literal["correlations", "cos2", "contributions", "v_test", "distances", "masses", "counts"]
 
 
@@ -117,6 +119,19 @@ class ColumnCloud(Cloud):
         return self.axes.table(self.points.correlations(), self.index)
 
 
+class CorrelatedColumns(ColumnCloud):
+    """Columns that have no part of their own in the axes, at their correlations with them."""
+
+    measures: ClassVar[tuple[Measure, ...]] = ("cos2",)
+
+
+class ConstraintCloud(ColumnCloud):
+    """The columns that the axes are made to follow, at their correlations with them."""
+
+    kind = "constraints"
+    measures = ()
+
+
 class LoadingCloud(Cloud):
     """The items of a factor model, at their loadings. `structure` is their correlations with the factors."""
 
@@ -176,7 +191,14 @@ class CategoryCloud(Cloud):
     """
 
     kind = "categories"
-    measures = ("cos2", "contributions", "v_test", "distances", "masses", "counts")
+    measures: ClassVar[tuple[Measure, ...]] = (
+        "cos2",
+        "contributions",
+        "v_test",
+        "distances",
+        "masses",
+        "counts",
+    )
 
     def __init__(
         self, index: pd.Index, points: Points, axes: Axes, role: Role, levels: Levels, at_means: bool
@@ -208,3 +230,9 @@ class CategoryCloud(Cloud):
         """By variable: the share of each axis's variance that lies between its categories."""
         ratios = correlation_ratios(self.levels.indicators, self.levels.frequency, self.sizes.tolist())
         return self.axes.table(ratios, self.sizes.index)
+
+
+class PlacedCategories(CategoryCloud):
+    """Categories that have no part of their own in the axes."""
+
+    measures = ("cos2", "v_test", "counts")

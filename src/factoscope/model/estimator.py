@@ -44,6 +44,8 @@ class Inputs:
     sparse: bool = True
     gaps: bool = True
     positive_only: bool = False
+    needs_classes: bool = False
+    pairwise: bool = False
 
 
 class Estimator:

@@ -76,6 +76,24 @@ class Fitted:
             coordinates[others] = supplementary_coordinates(found, cross, self.scale[others])
         return Points(coordinates, self.moments.variance / self.scale**2 * found.inflation, masses, shares)
 
+    @cached_property
+    def on_row_variances(self) -> "Fitted":
+        """For clouds, where `moments` are the table's own and yet the eigenvalues are no variances of
+        its rows.
+
+        Each column then lies at its covariances with the rows' standardised coordinates, as in a PCA.
+        """
+        found, active = self.decomposition, self.layout.active
+        cross = self.moments.between(np.arange(len(self.scale)), active) @ found.projector
+        variances = np.einsum("ij,ij->j", cross[active], found.projector)
+        shown = replace(self, decomposition=replace(found, eigenvalues=variances, inflation=1.0))
+        coordinates = cross / np.sqrt(variances) / self.scale[:, None]
+        masses, shares = np.asarray(self.points.masses), np.zeros(coordinates.shape)
+        squares = found.vectors**2 if found.triplet.is_diagonal else coordinates[active] ** 2
+        shares[active] = squares / squares.sum(axis=0)
+        vars(shown)["points"] = Points(coordinates, self.moments.variance / self.scale**2, masses, shares)
+        return shown
+
     def turned(self, signs: Floats) -> "Fitted":
         return replace(
             self, decomposition=replace(self.decomposition, vectors=self.decomposition.vectors * signs)
@@ -84,10 +102,13 @@ class Fitted:
     def columns(self, span: Integers, axes: Axes, role: Role) -> ColumnCloud:
         return ColumnCloud(self.layout.columns[self.layout.numbers[span]], self.points.take(span), axes, role)
 
-    def categories(self, axes: Axes, role: Role, at_means: bool) -> CategoryCloud:
+    def categories(self, axes: Axes, role: Role, at_means: bool, skip: int = 0) -> CategoryCloud:
+        """Without the first `skip` supplementary variables."""
         split, found = len(self.layout.categorical), self.decomposition
-        span = self.layout.spans[3 if role.supplementary else 2]
-        index = self.layout.level_index(slice(split, None) if role.supplementary else slice(split))
+        span = self.layout.spans[3 if role.supplementary else 2][
+            sum(self.layout.sizes[split : split + skip]) :
+        ]
+        index = self.layout.level_index(slice(split + skip, None) if role.supplementary else slice(split))
         shown = indicators = self.points.take(span)
         frequency = self.moments.mean[span]
         if at_means:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from factoscope.aliases import Label, Plain, TableLike, Weights
+from factoscope.core.permutations import Design
 from factoscope.core.row_count import RowCount, WeightKind, WeightKindOption
 from factoscope.core.table import Table
 from factoscope.core.types import Floats, Integers
@@ -117,6 +118,10 @@ class Ordination(Model):
         """Those that `fit` was given, if the model holds its rows and they do not all count once."""
         return None
 
+    def places_rows(self) -> bool:
+        """Whether `project` works."""
+        return True
+
     def row_spread(self) -> Fitted | None:
         """The triplet's fit, where its eigenvalues are the variances of single rows."""
         return None
@@ -130,9 +135,20 @@ class Ordination(Model):
         """The model fitted again on tables that the same population might have given."""
         raise DataError(f"A {type(self).__name__} cannot be bootstrapped.")
 
+    def permutation_design(self, data: TableLike, weights: Weights) -> tuple[Design, pd.Index]:
+        """What a permutation test shuffles, and the labels of its rows."""
+        raise DataError(
+            f"A {type(self).__name__} has no constraint to test. permutation_test takes an RDA, a canonical "
+            "CA, a between-class or a discriminant analysis, or a co-inertia analysis."
+        )
+
     def source_columns(self) -> list[Label]:
         """The columns of the user's table that shaped the axes."""
         return self.active_columns_
+
+    def declared_names(self) -> list[Label]:
+        """The columns that `fit` was given, but for that of the weights."""
+        return self.seen_columns().columns.tolist()
 
     def supplementary_names(self) -> list[Label]:
         """The columns that were placed on the axes, and took no part in building them."""

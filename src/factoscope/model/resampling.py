@@ -132,10 +132,10 @@ def require_rows(data: TableLike) -> None:
         raise DataError("A bootstrap needs the rows themselves, in memory. Read them with read_table.")
 
 
-def require_same(found: Floats, expected: Floats) -> None:
+def require_same(found: Floats, expected: Floats, tool: str = "bootstrap") -> None:
     # Loose enough for an imputation that stopped at another step.
     if found.shape != expected.shape or not np.allclose(found, expected, rtol=1e-3, atol=0):
         raise DataError(
-            "These rows do not give the model's eigenvalues. Give bootstrap the table that the model was "
+            f"These rows do not give the model's eigenvalues. Give {tool} the table that the model was "
             "fitted on, with the same sample_weight."
         )

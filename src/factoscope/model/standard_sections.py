@@ -43,7 +43,8 @@ def row_charts(clouds: Mapping[str, Cloud]) -> Iterator[Chart]:
     yield Chart("rows", say("Rows that lie together are alike."))
     if "columns" in clouds and clouds["columns"].kind == "variables" and "groups" not in clouds:
         yield Chart("biplot", say("Rows that lie far in an arrow's direction are high in its column."))
-        yield Chart("scatter", say("The two columns that contribute most to the first axis."), minor=True)
+        if "contributions" in clouds["columns"].measures:
+            yield Chart("scatter", say("The two columns that contribute most to the first axis."), minor=True)
 
 
 def _cloud_tables(clouds: Mapping[str, Cloud]) -> Iterator[Entry]:
@@ -72,7 +73,7 @@ def _column_charts(clouds: Mapping[str, Cloud], n_axes: int) -> Iterator[Chart]:
         yield Chart("eta2", say("The share of each axis's variance that each variable accounts for."))
     if "variables" not in active and any(cloud.kind == "variables" for cloud in clouds.values()):
         yield circle
-    if active:
+    if any("contributions" in cloud.measures and not cloud.role.supplementary for cloud in clouds.values()):
         for axis in range(1, min(n_axes, 2) + 1):
             yield Chart("contributions", options={"axes": axis}, file=f"contributions_{axis}")
         for axis in range(1, min(n_axes, 2) + 1) if "profiles" in active else ():

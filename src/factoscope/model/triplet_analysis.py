@@ -1,13 +1,14 @@
 """The analysis of a triplet, as an estimator. A method only says how it builds its triplet."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import ClassVar, Self
 
 import numpy as np
 
-from factoscope.aliases import Components, Rows, TableLike, Weights
-from factoscope.core.decomposition import Decomposition, decompose, ties
+from factoscope.aliases import Components, Label, Rows, TableLike, Weights
+from factoscope.core.decomposition import Decomposition, decompose, decompose_root, ties
 from factoscope.core.moments import Moments
 from factoscope.core.points import Points
 from factoscope.core.retention_rules import Scree
@@ -15,20 +16,24 @@ from factoscope.core.row_count import WeightKindOption
 from factoscope.core.table import Table
 from factoscope.core.triplet import Triplet
 from factoscope.core.types import Floats
-from factoscope.errors import DataError, warn
+from factoscope.errors import DataError, require_choice, warn
 from factoscope.messages import listed, say
 from factoscope.model.axis_count import wanted_axes
 from factoscope.model.chance import Chance, unrelated_scree, untested_scree
 from factoscope.model.clouds import Cloud
+from factoscope.model.estimator import ColumnType
 from factoscope.model.fitted import Fitted
 from factoscope.model.new_rows import Placed, layout_for, place
+from factoscope.model.ordination import LinearMap
 from factoscope.model.resampling import Refits, Resampling
-from factoscope.model.state import Stored
+from factoscope.model.state import State, Stored
 from factoscope.model.triplet_results import FittedRows, TripletResults
 from factoscope.model.weighting import Weighting
 from factoscope.preprocessing.batches import Batches
 from factoscope.preprocessing.pipeline import Prepared, prepare
+from factoscope.preprocessing.policy import Policy
 from factoscope.preprocessing.roles import Accepts, assign_roles
+from factoscope.preprocessing.transforms import SENTENCES, Recoding, recoded, transformed
 from factoscope.tables.frames import Frame
 from factoscope.tables.layout import Layout
 from factoscope.tables.sources import Input, Source, is_dask, open_source
@@ -118,8 +123,10 @@ class Analysis(TripletResults):
 
     def assign_roles(self, data: Input) -> Layout:
         """Which columns are active and which supplementary, as numbers or as categories."""
-        options = {name: vars(self).get(name) for name in ("supplementary", "categorical", "numeric")}
-        return assign_roles(data, self.accepts, strict=True, **options)
+        return assign_roles(data, self.accepts, strict=True, **self._role_options(data))
+
+    def _role_options(self, data: Input) -> State:
+        return {name: vars(self).get(name) for name in ("supplementary", "categorical", "numeric")}
 
     def prepare(self, X: TableLike, sample_weight: Weights) -> Prepared:
         """The table's layout and its moments."""
@@ -133,6 +140,16 @@ class Analysis(TripletResults):
     def remarks(self, fitted: Fitted) -> list[str]:
         """Notes on the result."""
         return _tie_notes(fitted.decomposition)
+
+    def _recoding(self) -> Recoding | None:
+        """What the active numbers of new rows go through, as those of the fit did."""
+        require_choice("preprocess", kind := vars(self).get("preprocess"), (None, *SENTENCES))
+        return None if kind is None else partial(transformed, kind, vars(self).get("missing") == "drop")
+
+    def _policy(self, **settings: Stored) -> Policy:
+        if vars(self).get("preprocess") is not None and (recoding := self._recoding()):
+            settings["steps"] = (partial(recoded, recoding), *settings.get("steps", ()))
+        return super()._policy(**settings)
 
     def _row_details(self, table: Table, fitted: Fitted) -> Stored:
         return None
@@ -149,6 +166,27 @@ class Analysis(TripletResults):
     def frames(self, X: TableLike) -> Source[Frame]:
         layout, data = self._fitted.layout, open_source(X)
         return data.frames(None if data.in_memory or not layout.named else self.needed_columns())
+
+    def needed_columns(self) -> Mapping[Label, ColumnType] | None:
+        needed, declared = super().needed_columns(), self._fitted.declared
+        if needed is None or self._recoding() is None:
+            return needed
+        # A column that was constant, and so was left out, still counts in its row's total.
+        return {**dict.fromkeys(declared.names(declared.numeric), "numeric"), **needed}
+
+    def linear_map(self) -> LinearMap | None:
+        return None if self._recoding() else super().linear_map()
+
+    def method_sentences(self) -> Iterator[str]:
+        first, *others = super().method_sentences()
+        yield from (first, *self._transform_sentences(), *others)
+
+    def overview(self) -> Iterator[str]:
+        yield from super().overview()
+        yield from self._transform_sentences()
+
+    def _transform_sentences(self) -> list[str]:
+        return [] if (kind := vars(self).get("preprocess")) is None else [SENTENCES[kind]]
 
     def coordinates(self, rows: TableLike) -> Floats:
         return np.concatenate([self._place(frame, with_norms=False).values for frame in self.frames(rows)])
@@ -197,19 +235,23 @@ class Analysis(TripletResults):
         triplet = Triplet(
             moments.mean[active], moments.variance[active], weighting.scale[active], weighting.metric
         )
-        decomposition, placed = decompose(
-            None if table is None else layout.active_part(table),
-            moments.between(active, active) if prepared.solver == "covariance" else None,
-            triplet,
-            wanted_axes(
-                self.n_components,
-                lambda: self._blank_scree(layout, moments, triplet, weighting.details, is_derived),
-            ),
-            prepared.solver,
-            weighting.inflation,
-            rank=min(layout.dimension, moments.count - 1),
-            unseen=prepared.unseen,
+        wanted = wanted_axes(
+            self.n_components,
+            lambda: self._blank_scree(layout, moments, triplet, weighting.details, is_derived),
         )
+        if weighting.root is not None:
+            decomposition, placed = decompose_root(weighting.root, triplet, wanted, weighting.inflation), None
+        else:
+            decomposition, placed = decompose(
+                None if table is None else layout.active_part(table),
+                moments.between(active, active) if prepared.solver == "covariance" else None,
+                triplet,
+                wanted,
+                prepared.solver,
+                weighting.inflation,
+                rank=min(layout.dimension, moments.count - 1),
+                unseen=prepared.unseen,
+            )
         fitted = Fitted(
             prepared.declared,
             layout,
@@ -249,7 +291,14 @@ class Analysis(TripletResults):
     def _place(self, frame: Frame, with_norms: bool) -> Placed:
         fitted = self._fitted
         layout = layout_for(frame, fitted.declared, fitted.layout, type(self).__name__)
-        return place(fitted, self._policy(), layout, layout.encode(frame), with_norms)
+        part = layout.encode(frame)
+        if recoding := self._recoding():
+            whole = layout_for(frame, fitted.declared, fitted.declared, type(self).__name__)
+            numbers = frame.numbers(whole.locate(frame, whole.numeric))
+            numbers = recoding(numbers, part.labels, whole.columns[whole.numeric])
+            kept = np.searchsorted(fitted.declared.numeric, fitted.layout.numeric)
+            part = replace(part, table=replace(part.table, numbers=numbers.select(kept)))
+        return place(fitted, self._policy(), layout, part, with_norms)
 
     def _coordinates(self, frame: Frame) -> Floats:
         return self._output(self._place(frame, with_norms=False).values)

@@ -87,10 +87,7 @@ class TripletResults(Ordination):
     @cached_property
     def column_types_(self) -> pd.Series:  # type: ignore[override]
         """How each column in use was taken: `numeric` or `categorical`."""
-        layout = self._fitted.layout
-        used = np.sort(np.append(layout.numbers, layout.variables))
-        kinds = np.where(np.isin(used, layout.numbers), "numeric", "categorical")
-        return pd.Series(kinds, index=layout.columns[used], name="type")
+        return self._fitted.layout.types()
 
     @cached_property
     def eigenvalues_(self) -> pd.DataFrame:  # type: ignore[override]
@@ -106,7 +103,7 @@ class TripletResults(Ordination):
     @cached_property
     def supplementary_columns_(self) -> ColumnCloud:
         """The supplementary numeric columns."""
-        return self._column_cloud(self._fitted.layout.spans[1], say("Supplementary columns"), True)
+        return self._column_cloud(self._extra_numbers(), say("Supplementary columns"), True)
 
     @cached_property
     def supplementary_categories_(self) -> CategoryCloud:
@@ -140,6 +137,14 @@ class TripletResults(Ordination):
             triplet.scale,
             found.axes,
             found.factors,
+        )
+
+    def declared_names(self) -> list[Label]:
+        declared = self._fitted.declared
+        return declared.names(
+            np.concatenate(
+                [declared.numbers, declared.variables, declared.ignored, self._fitted.layout.numbers]
+            )
         )
 
     def described_columns(self, source: Input) -> Layout:
@@ -255,16 +260,24 @@ class TripletResults(Ordination):
     def _active_categories(self) -> CategoryCloud:
         return self._category_cloud(say("Categories"), False)
 
+    def _shown(self) -> Fitted:
+        """What the clouds of columns and categories are read from."""
+        return self._fitted
+
+    def _extra_numbers(self) -> Integers:
+        """The table's columns that are shown as supplementary numbers."""
+        return self._fitted.layout.spans[1]
+
     def _row_cloud(self, labels: pd.Index, points: Points, supplementary: bool) -> Cloud:
         return Cloud(labels, points, self.kept_axes(), Role(say("The rows"), supplementary, side="rows"))
 
     def _column_cloud(self, span: Integers, title: str, supplementary: bool) -> ColumnCloud:
         role = Role(title, supplementary, self._fitted.moments.sizes[span], self.row_spread() is not None)
-        return self._fitted.columns(span, self.kept_axes(), role)
+        return self._shown().columns(span, self.kept_axes(), role)
 
-    def _category_cloud(self, title: str, supplementary: bool) -> CategoryCloud:
+    def _category_cloud(self, title: str, supplementary: bool, skip: int = 0) -> CategoryCloud:
         role = Role(title, supplementary, self.n_obs_, self.row_spread() is not None)
-        return self._fitted.categories(self.kept_axes(), role, self._at_means)
+        return self._shown().categories(self.kept_axes(), role, self._at_means, skip)
 
 
 class NumericColumns(TripletResults):

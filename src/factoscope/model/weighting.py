@@ -22,6 +22,7 @@ class Weighting:
     details : names and arrays that the method wants back in `details_`. A model file holds them.
     moments : to analyse in place of the table's own, such as their part between classes. The general tests
         then no longer hold, so that the model claims none unless its method supplies them.
+    root : a few rows B such that BᵀB is the active columns' covariance in `moments`, which need not hold it.
     """
 
     scale: Floats
@@ -29,6 +30,7 @@ class Weighting:
     inflation: float = 1.0
     details: Stored = None
     moments: Moments | None = None
+    root: Floats | None = None
 
 
 def standard_scale(prepared: Prepared, scaled: bool | Flags = True, inflation: float = 1.0) -> Floats:

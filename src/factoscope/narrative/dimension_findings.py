@@ -71,7 +71,7 @@ def axis_findings(evidence: Evidence) -> Iterator[Finding]:
             continue
         # Over a few class means or fitted values, every correlation is high: the coordinates then speak.
         is_direct = evidence.model.row_spread() is not None
-        if not is_direct and lines["coordinate"].notna().all():
+        if not is_direct and (lines["kind"] == "numeric").all():
             lines = lines.assign(eta2=lines["coordinate"] ** 2).sort_values(
                 "eta2", ascending=False, kind="stable"
             )

@@ -8,6 +8,7 @@ from factoscope.plot.figures import (
     dendrogram,
     factor_diagram,
     loadings,
+    outliers,
     residuals,
     scree,
     standard_figures,
@@ -25,6 +26,7 @@ from factoscope.plot.map_figures import (
     partial_rows,
     rows,
     scatter,
+    triplot,
 )
 
 __all__ = [
@@ -43,6 +45,7 @@ __all__ = [
     "factor_diagram",
     "groups",
     "loadings",
+    "outliers",
     "partial_axes",
     "partial_rows",
     "residuals",
@@ -50,4 +53,5 @@ __all__ = [
     "scatter",
     "scree",
     "standard_figures",
+    "triplot",
 ]

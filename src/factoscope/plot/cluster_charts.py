@@ -93,7 +93,7 @@ def tree_plot(given: Model, top: int = 60) -> Scene:
         Lines(own, style.group_colour(owner) if owner >= 0 else style.INK, 1.3)
         for owner, own in paths.items()
     ]
-    gains, step = model.inertia_gains_[:_GAINS], len(tips) / 40
+    gains, step, is_ward = tree[::-1, 2][:_GAINS], len(tips) / 40, model.linkage == "ward"
     lefts = len(tips) + step * (1.5 + np.arange(len(gains)))
     shades = np.where(np.arange(len(gains)) < count - 1, style.INK, style.FAINT)
     layers.append(Boxes(np.column_stack([lefts, 0 * gains, lefts + 0.75 * step, gains]), shades))
@@ -112,12 +112,12 @@ def tree_plot(given: Model, top: int = 60) -> Scene:
     return Scene(
         say("Dendrogram"),
         Axis(foot, (-0.5 - step, right), names),
-        Axis(say("Inertia gain"), (0, 1.05 * heights[-1] or 1)),
+        Axis(say("Inertia gain") if is_ward else say("Distance"), (0, 1.05 * heights[-1] or 1)),
         tuple(layers),
         keys=(
             *keys[:12],
             Key(say("Cut"), style.MUTED, "line", True),
-            Key(say("Gain of each split"), style.INK, "square"),
+            Key(say("Gain of each split") if is_ward else say("Height of each split"), style.INK, "square"),
         ),
         size=(max(400, 15.5 * len(names)), 290),
         least_width=max(200, 13 * len(names)),

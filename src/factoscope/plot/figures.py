@@ -18,6 +18,7 @@ from factoscope.plot.figure_options import (
     Data,
     PlainColour,
 )
+from factoscope.plot.outlier_map import outlier_scene
 from factoscope.plot.path_diagram import diagram
 from factoscope.plot.plates import standard_plates
 from factoscope.plot.scree_plot import Rules, scree_plot
@@ -167,6 +168,18 @@ def cluster_profiles(
 ) -> Figure:
     """A heat map of each cluster's gap to the overall mean, on the `top` variables that differ most."""
     return show([cluster_charts.profile_map(model, top)], ax, language, title)
+
+
+def outliers(
+    model: Model,
+    ax: Axes | None = None,
+    *,
+    data: Data | None = None,
+    title: str | None = None,
+    language: Language = "en",
+) -> Figure:
+    """The outlier map: each row's distance along the axes against that from them, with the cut-offs."""
+    return show([outlier_scene(Observations.of(model, data))], ax, language, title)
 
 
 def standard_figures(model: Model, data: Data | None = None, language: Language = "en") -> dict[str, Figure]:

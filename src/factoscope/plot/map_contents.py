@@ -181,6 +181,20 @@ def biplot_map(seen: Observations, scaling: str = "symmetric", axes: Any = slice
     return map_of(model, say("Biplot"), [*rows, *arrows, *levels])
 
 
+def triplot_map(seen: Observations) -> Map:
+    """The biplot, with the constraints: numbers as arrows, and levels at the means of their rows."""
+    chart, clouds = biplot_map(seen), seen.analysis.clouds()
+    arrows = series_of(clouds.get("constraints"), Look(style.GREEN, "arrow", tier=0))
+    if arrows:
+        reach = np.linalg.norm(chart.series[0].coordinates[:, :2], axis=1).max()
+        stretch = float(f"{reach:.2g}") or 1.0
+        arrows = replace(
+            arrows, stretch=stretch, title=say("{kind} (× {stretch:g})", kind=arrows.title, stretch=stretch)
+        )
+    levels = series_of(clouds.get("supplementary_categories"), replace(BARYCENTRES, tier=0))
+    return replace(chart, title=say("Triplot"), series=(*chart.series, *filter(None, [arrows, levels])))
+
+
 def associations_map(model: Ordination) -> Map:
     def series(title: str, prefix: str, look: Look) -> Series | None:
         columns, categories = clouds.get(f"{prefix}columns"), clouds.get(f"{prefix}categories")

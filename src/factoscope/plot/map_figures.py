@@ -100,6 +100,21 @@ def biplot(
     return show_map(chart, axes, color, ax, language, options, seen)
 
 
+def triplot(
+    model: Model,
+    axes: AxisNumbers = (1, 2),
+    color: Colour = None,
+    ax: Axes | None = None,
+    *,
+    data: Data | None = None,
+    language: Language = "en",
+    **options: Unpack[MapOptions],
+) -> Figure:
+    """The rows, the columns and the constraints of an RDA or a canonical CA. See `rows`."""
+    seen = Observations.of(model, data)
+    return show_map(map_contents.triplot_map(seen), axes, color, ax, language, options, seen)
+
+
 def correlation_circle(
     model: Model,
     axes: AxisNumbers = (1, 2),

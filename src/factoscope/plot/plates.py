@@ -8,6 +8,7 @@ from factoscope.model.account import Chart, merged
 from factoscope.plot import charts, cluster_charts, factor_charts, map_contents, overlays
 from factoscope.plot.colouring import Grouping, grouping
 from factoscope.plot.maps import Map, View
+from factoscope.plot.outlier_map import outlier_scene
 from factoscope.plot.path_diagram import diagram
 from factoscope.plot.planes import plane_scenes
 from factoscope.plot.scene import Scene
@@ -90,6 +91,8 @@ DRAWINGS: dict[str, Drawing] = {
     "residuals": lambda seen: charts.residual_map(seen.analysis, seen.table),
     "rows": _with_rows(lambda seen: replace(map_contents.rows_map(seen), color=main_grouping(seen))),
     "biplot": _with_rows(map_contents.biplot_map),
+    "triplot": _with_rows(map_contents.triplot_map),
+    "outliers": _with_rows(outlier_scene),
     "scatter": _with_rows(_scatter),
     "groups": lambda seen: map_contents.groups_map(seen.analysis),
     "partial_axes": lambda seen: map_contents.partial_axes_map(seen.analysis),

@@ -9,12 +9,14 @@ from factoscope.core.types import Flags, Integers
 from factoscope.errors import DataError
 from factoscope.messages import say
 from factoscope.preprocessing.constant_columns import drop_constants
+from factoscope.preprocessing.encoded import stepped, term_positions
 from factoscope.preprocessing.gap_survey import Survey, survey
 from factoscope.preprocessing.gap_treatment import active_flags, drop_incomplete, has_gaps, refuse_gaps
 from factoscope.preprocessing.pipeline import Prepared, crossing_for
 from factoscope.preprocessing.policy import Policy
 from factoscope.preprocessing.roles import Accepts
 from factoscope.preprocessing.tally import Tally
+from factoscope.preprocessing.terms import unclassified_notes
 from factoscope.tables.frames import Kind
 from factoscope.tables.layout import Layout
 from factoscope.tables.sources import Input
@@ -61,7 +63,7 @@ class Batches:
                 f"{len(layout.columns)} features as input."
             )
         blank = self._still_blank(data)
-        parts = data.frames().map(layout.encode)
+        parts = stepped(data.frames().map(layout.encode), layout, policy)
         count = partial(Tally.of, layout, crossing_for(layout, policy, "covariance"))
         tally, dropped = parts.fold(count, Tally.merged), 0
         if has_gaps(tally, policy):
@@ -105,6 +107,8 @@ class Batches:
         if self.dropped and self.tally.n_rows < 2:
             raise DataError("Hardly any row of the batches was complete. Leave out any column that is empty.")
         trimmed = drop_constants(self.tally, policy, self.float32)
+        lacking = unclassified_notes(term_positions(self.layout, policy), self.tally)
+        trimmed = replace(trimmed, notes=[*lacking, *trimmed.notes])
         if self.dropped:
             total = self.dropped + self.tally.n_rows
             note = say(

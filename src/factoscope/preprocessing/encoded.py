@@ -1,18 +1,20 @@
 """The first steps: a table as numbers and codes, and the solver that its shape calls for."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from factoscope.core.solvers import LARGEST_SQUARE, Wanted, choose_solver
 from factoscope.core.table import Table
-from factoscope.core.types import Flags
+from factoscope.core.types import Flags, Integers
 from factoscope.errors import DataError
 from factoscope.preprocessing.constant_columns import refuse_identifiers, require_rows
 from factoscope.preprocessing.policy import Policy
+from factoscope.preprocessing.terms import without_unclassified
 from factoscope.tables.frames import Kind
-from factoscope.tables.layout import Layout, Part, has_missing_level
+from factoscope.tables.layout import Layout, Part, find_columns, has_missing_level
 from factoscope.tables.sources import InMemory, Input, Source
 
 
@@ -29,7 +31,25 @@ class Encoded:
 
 def encode(data: Input, layout: Layout, policy: Policy) -> Encoded:
     used = None if data.in_memory else layout.names(np.append(layout.numbers, layout.variables))
-    return Encoded(layout, data.frames(used).map(layout.encode), policy, data.head.kinds == Kind.SINGLE)
+    return Encoded(
+        layout,
+        stepped(data.frames(used).map(layout.encode), layout, policy),
+        policy,
+        data.head.kinds == Kind.SINGLE,
+    )
+
+
+def stepped(parts: Source[Part], layout: Layout, policy: Policy) -> Source[Part]:
+    """After the method's own steps, such as a transform."""
+    if policy.terms:
+        parts = parts.map(partial(without_unclassified, term_positions(layout, policy), layout))
+    for step in policy.steps:
+        parts = parts.map(partial(step, layout))
+    return parts
+
+
+def term_positions(layout: Layout, policy: Policy) -> Integers:
+    return find_columns(layout.columns, policy.terms or None, "constraints")
 
 
 def with_solver(encoded: Encoded, wanted: Wanted) -> Encoded:

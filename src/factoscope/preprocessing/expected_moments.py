@@ -30,21 +30,14 @@ class Gappy:
     filled: Moments  # means and variances, with the gaps at the observed means
     counts: Integers  # each number's gaps
     observed: Floats  # each number's share of the weight that is not a gap
-    has_classes: bool  # whether the supplementary variable is analysed, and so helps to predict the gaps
 
     @property
     def has_active_gaps(self) -> bool:
         return bool(self.counts[: len(self.layout.numeric)].any())
 
     @property
-    def columns(self) -> Integers:
-        """Those that the law spans."""
-        return np.arange(len(self.filled.mean)) if self.has_classes else self.layout.active
-
-    @property
     def shape(self) -> Shape:
-        width, variables = len(self.columns), len(self.layout.categorical) + self.has_classes
-        return Shape(len(self.layout.numeric), width, width - variables, self.filled.size)
+        return shape_of(self.layout, self.filled.size)
 
     @property
     def has_full_law(self) -> bool:
@@ -82,10 +75,10 @@ def shape_of(layout: Layout, size: float) -> Shape:
 def fit_law(gappy: Gappy, start: Estimate | None = None) -> Modelled:
     """Supplementary columns take no part, so that they cannot change the axes."""
     shape, split = gappy.shape, len(gappy.layout.numeric)
-    tables = gappy.tables if gappy.has_classes else gappy.tables.map(gappy.layout.active_part)
+    tables = gappy.tables.map(gappy.layout.active_part)
     opened = partial(Holes.of, gappy.filled.mean[:split])
     if not gappy.has_full_law:
-        filled, observed = gappy.filled.select(gappy.columns), gappy.observed[:split]
+        filled, observed = gappy.filled.select(gappy.layout.active), gappy.observed[:split]
         return Modelled(gappy, fit_factor_law(shape, filled, observed, tables.map(opened), start))
     others = tables.map(incomplete_rows).map(opened)
     if gappy.counts[:split].sum() * shape.width < RETAINED_CELLS:
@@ -99,7 +92,7 @@ def expect(modelled: Modelled, crossing: Crossing) -> Expected:
     """The covariances of the conditional means, plus the mean conditional covariances."""
     gappy, law = modelled.gappy, modelled.estimate.law
     layout, extra = gappy.layout, gappy.layout.spans[1]
-    blocks = gappy.tables.map(partial(_fill, layout, gappy.has_classes, law))
+    blocks = gappy.tables.map(partial(_fill, layout, law))
     scoring = modelled.estimate.directions[:, :MOST_PREDICTORS] / law.spread[:, None]
     origin, calibration = gappy.filled.mean[extra], None
     if len(extra):
@@ -174,8 +167,8 @@ class _Block:
         return project(self.modelled, Triplet(law.center, law.spread**2, law.spread, law.spread), scoring)
 
 
-def _fill(layout: Layout, has_classes: bool, law: Law, table: Table) -> _Block:
-    holes = Holes.of(law.center, table if has_classes else layout.active_part(table))
+def _fill(layout: Layout, law: Law, table: Table) -> _Block:
+    holes = Holes.of(law.center, layout.active_part(table))
     sums = law.fill(holes)
     return _Block(
         table if len(layout.extra_numeric) else replace(table, numbers=holes.table.numbers), holes.table, sums

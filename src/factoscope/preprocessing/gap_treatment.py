@@ -115,7 +115,6 @@ def treat_gaps(encoded: Encoded) -> Treated:
             trimmed.moments,
             counts[:split],
             observed,
-            policy.has_classes and bool(len(final.variables)),
         )
     labels = None if parts.whole is None else parts.whole.labels
     return Treated(replace(trimmed, notes=[*trimmed.notes, *notes]), completion, tables, labels, gappy)

@@ -2,7 +2,7 @@
 
     open_source      any container -> Input     its columns, and the weights of its rows
     assign_roles     Input -> Layout            active or supplementary, numbers or categories
-    encode           Input -> Encoded           blocks of numbers and codes
+    encode           Input -> Encoded           blocks of numbers and codes, transformed if asked
     with_solver      Encoded -> Encoded         which sums are needed
     add_up           Encoded -> Tally           one pass; a gap shows as a sum that is not finite
     treat_gaps       Encoded -> Treated         only then: refuse, drop, or estimate
@@ -18,22 +18,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from factoscope.aliases import Label
 from factoscope.core.moments import EVERYTHING, Crossing, Moments, summarise
 from factoscope.core.normal_law import Law, Unseen
 from factoscope.core.numbers import ALL
 from factoscope.core.solvers import Wanted
 from factoscope.core.table import Table
-from factoscope.core.types import Flags, Floats
+from factoscope.core.types import Flags, Floats, Integers
 from factoscope.preprocessing.constant_columns import (
     Trimmed,
     drop_constants,
 )
-from factoscope.preprocessing.encoded import Encoded, encode, with_solver
+from factoscope.preprocessing.encoded import Encoded, encode, term_positions, with_solver
 from factoscope.preprocessing.expected_moments import Modelled, expect, expectation_notes, fit_law
-from factoscope.preprocessing.gap_treatment import Treated, has_gaps, treat_gaps
+from factoscope.preprocessing.gap_treatment import has_gaps, treat_gaps
 from factoscope.preprocessing.imputation import Completion
 from factoscope.preprocessing.policy import Policy
 from factoscope.preprocessing.tally import Tally
+from factoscope.preprocessing.terms import unclassified_notes, with_terms
 from factoscope.tables.layout import Layout
 from factoscope.tables.sources import Input
 
@@ -47,7 +49,7 @@ class Prepared:
     moments: Moments
     solver: str
     notes: tuple[str, ...]
-    constants: dict[int, Any]  # by position, the value of each column left out as constant
+    constants: dict[int, Label]  # by position, the value of each column left out as constant
     completion: Completion | None = None
     table: Table | None = None
     labels: pd.Index | None = None
@@ -100,9 +102,14 @@ def prepare(data: Input, layout: Layout, policy: Policy, wanted: Wanted) -> Prep
 def prepare_encoded(encoded: Encoded, wanted: Wanted) -> Prepared:
     encoded = with_solver(encoded, wanted)
     tally = add_up(encoded)
+    terms = term_positions(encoded.layout, encoded.policy)
     if encoded.policy.imputes_numbers or has_gaps(tally, encoded.policy):
-        return _of_treated(encoded, treat_gaps(encoded))
-    return _of_complete(encoded, tally)
+        prepared = _of_gappy(encoded, terms if encoded.policy.terms_fill_gaps else terms[:0])
+    else:
+        prepared = _of_complete(encoded, tally)
+    if len(terms):
+        prepared = replace(prepared, notes=(*unclassified_notes(terms, tally), *prepared.notes))
+    return prepared
 
 
 def add_up(encoded: Encoded) -> Tally:
@@ -117,14 +124,17 @@ def _of_complete(encoded: Encoded, tally: Tally) -> Prepared:
     return prepared if whole is None else replace(prepared, table=trimmed.narrow(whole), labels=whole.labels)
 
 
-def _of_treated(encoded: Encoded, treated: Treated) -> Prepared:
+def _of_gappy(encoded: Encoded, terms: Integers) -> Prepared:
+    """While the gaps are treated, `terms` count among the active columns."""
     declared, policy, solver = encoded.layout, encoded.policy, encoded.solver
+    treated = treat_gaps(replace(encoded, layout=with_terms(declared, terms, active=True)))
+    trimmed = replace(treated.trimmed, layout=with_terms(treated.trimmed.layout, terms, active=False))
     gappy = treated.gappy
     if gappy is not None and gappy.has_active_gaps and gappy.has_full_law:
         solver = "covariance"  # EM forms the matrix anyway
-    crossing = crossing_for(treated.trimmed.layout, policy, solver)
+    crossing = crossing_for(trimmed.layout, policy, solver)
     prepared = replace(
-        Prepared.of(declared, treated.trimmed, solver), completion=treated.completion, labels=treated.labels
+        Prepared.of(declared, trimmed, solver), completion=treated.completion, labels=treated.labels
     )
     if gappy is None:
         moments = treated.tables.fold(partial(summarise, crossing=crossing), Moments.merged)

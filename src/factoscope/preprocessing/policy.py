@@ -1,10 +1,15 @@
 """The options that govern how a table is made ready, whichever method then analyses it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Real
 
+from factoscope.aliases import Label
 from factoscope.core.solvers import SOLVERS
 from factoscope.errors import DataError, require_choice
+from factoscope.tables.layout import Layout, Part
+
+Step = Callable[[Layout, Part], Part]
 
 
 @dataclass(frozen=True)
@@ -22,7 +27,9 @@ class Policy:
     keeps_constants: bool = False
     crosses_levels: bool = True  # the active levels' covariances are needed, whatever the solver
     crosses_extras: bool = False  # so are those among the supplementary columns
-    has_classes: bool = False  # the supplementary variable is analysed, and so helps to predict the gaps
+    terms: tuple[Label, ...] = ()  # the supplementary columns that are classes, constraints or conditions
+    terms_fill_gaps: bool = True
+    steps: tuple[Step, ...] = ()  # what the method does to each block of rows, before anything is summed
 
     def __post_init__(self) -> None:
         require_choice("missing", self.missing, ("impute", "error", "drop"))

@@ -24,6 +24,10 @@ def _to_version_2(method: str, parameters: State, state: State) -> State:
     details = state["details"]
     if method == "CA":
         details = details | {"measures": np.empty(0, int), "weight_kind": None}
+    elif method in ("BetweenPCA", "WithinPCA"):
+        details = _class_details(state, is_within=method == "WithinPCA")
+    elif method == "MFA":
+        details = details | {"counts": None}
     # Gaps in new rows go on being filled by the stored completion, since `expects` is false.
     additions = {
         "moments": state["moments"] | {"observed": None, "gain": 1.0},
@@ -34,6 +38,24 @@ def _to_version_2(method: str, parameters: State, state: State) -> State:
         "is_derived": method in ("BetweenPCA", "WithinPCA"),
     }
     return state | layouts | _AS_FITTED | additions
+
+
+def _class_details(state: State, is_within: bool) -> State:
+    """The classes became the one condition, or the one constraint, of a constrained analysis."""
+    details, classes = state["details"], state["layout"]["extra_categorical"]
+    offsets, held = details["offsets"], state["decomposition"]["total_inertia"]
+    whole, degrees = held / details["ratio"] if details["ratio"] else 1.0, len(offsets) - 1
+    return {
+        "conditions": classes if is_within else classes[:0],
+        "constraints": classes[:0] if is_within else classes,
+        "inertia": whole,
+        "conditioned_inertia": held if is_within else whole,
+        "offsets": offsets if is_within else offsets[:0],
+        "coefficients": 0 * offsets if is_within else offsets,
+        "degrees": np.array([degrees] if is_within else [0, degrees]),
+        "variances": None,
+        "covariance": details.get("covariance"),
+    }
 
 
 def _factor_additions(parameters: State) -> State:

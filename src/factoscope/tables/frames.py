@@ -128,6 +128,22 @@ class SparseFrame(ArrayFrame):
         return pd.Series(self.array[:, [column]].toarray().ravel())
 
 
+class LabelledFrame(Frame):
+    """A frame with one more column, of classes, at no copy."""
+
+    def __init__(self, frame: Frame, classes: pd.Series) -> None:
+        self._frame, self._classes, self.n_rows = frame, classes, frame.n_rows
+        self.names = frame.names.append(pd.Index([classes.name]))
+        self.kinds = np.append(frame.kinds, Kind.CATEGORY)
+        self.named, self.own_labels = frame.named, frame.own_labels
+
+    def numbers(self, columns: Integers) -> Numbers:
+        return self._frame.numbers(columns)
+
+    def series(self, column: int) -> pd.Series:
+        return self._classes if column == len(self._frame.names) else self._frame.series(column)
+
+
 class PandasFrame(Frame):
     def __init__(self, frame: pd.DataFrame, named: bool = True) -> None:
         self.frame, self.named, self.n_rows = frame, named, len(frame)

@@ -108,6 +108,12 @@ class Layout:
     def names(self, positions: Integers) -> list[Any]:
         return self.columns[positions].tolist()
 
+    def types(self) -> pd.Series:
+        """How each column in use is taken: `numeric` or `categorical`."""
+        used = np.sort(np.append(self.numbers, self.variables))
+        kinds = np.where(np.isin(used, self.numbers), "numeric", "categorical")
+        return pd.Series(kinds, index=self.columns[used], name="type")
+
     def level_index(self, variables: slice) -> pd.MultiIndex:
         """The (variable, level) keys of these variables."""
         names = self.names(self.variables[variables])

@@ -1,7 +1,7 @@
 """What each column does in an analysis, given what it holds and what the user asked for."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from factoscope.aliases import Label
 from factoscope.errors import DataError
@@ -30,6 +30,7 @@ class Roles:
     kinds: Mapping[Label, Kind]
     weight: Label | None = None
     label: Label | None = None
+    terms: Mapping[Label, str] = field(default_factory=dict)  # the classes or the constraints, with that role
 
     @property
     def notes(self) -> list[str]:
@@ -57,6 +58,8 @@ class Roles:
                 groups.setdefault(say("left out") if name in unused else words[role, categorical], []).append(
                     name
                 )
+        for name, role in self.terms.items():
+            groups.setdefault(role, []).append(name)
         if self.weight is not None:
             groups[say("weights")] = [self.weight]
         for name, reason in self.left_out.items():

@@ -28,6 +28,7 @@ def analyze_file(
     destinations.check(input_files(file), has_rows)
     with ThreadPoolExecutor(1) as loader:
         loader.map(import_module, _LATER)
+        stream = stream or (False if procedure.needs_memory else stream)
         table = open_file(file, options, has_rows and (request.scheduler is not None or stream))
     if table.scan is not None and not procedure.gathers_rows:
         destinations.check_streamed_rows()

@@ -113,7 +113,7 @@ def _other_commands(
     if sum_to_a_constant(values):
         # A zero has no logarithm.
         transform = "hellinger" if (values == 0).any() else "clr"
-        pca = command_line("pca", table.file or "FILE", flags | {"preprocess": transform})
+        pca = command_line("pca", table.file or "FILE", flags | {"preprocess": transform, "scale": False})
         advice.append(Code(say("These rows are shares of a whole. To analyse them as such, run:"), pca))
         notes = [
             say(

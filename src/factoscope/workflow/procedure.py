@@ -6,7 +6,7 @@ from importlib import import_module
 from inspect import signature
 from typing import TYPE_CHECKING, Any, ClassVar, cast
 
-from factoscope.aliases import Weights
+from factoscope.aliases import Label, Weights
 from factoscope.errors import DataError
 from factoscope.registry import by_command
 from factoscope.summary import Code, Part
@@ -15,6 +15,7 @@ from factoscope.workflow.input_table import InputTable
 from factoscope.workflow.request import Request
 
 if TYPE_CHECKING:
+    from factoscope.model.interface import Subject
     from factoscope.model.ordination import Ordination
     from factoscope.tables.correlation import Correlation
 
@@ -62,8 +63,13 @@ class Procedure:
     takes_distances: ClassVar[bool] = False  # whether the table may be a distance matrix
     expects_one_scale: ClassVar[bool] = False  # whether age and gender have no place among Likert items
     gathers_rows: ClassVar[bool] = False  # whether the model holds all its rows even from a streamed file
+    needs_memory: ClassVar[bool] = False  # whether a large file must not be streamed
 
     given: Parameters = field(default_factory=dict)
+
+    def terms(self) -> Mapping[str, Sequence[Label]]:
+        """Columns that have a role of the method's own, such as the classes, under that role's name."""
+        return {}
 
     def adapt(self, table: InputTable, request: Request) -> InputTable:
         """Check the table, or read it otherwise, in ways that suit this method alone."""
@@ -87,6 +93,14 @@ class Procedure:
     def fitted_roles(self, model: "Ordination", roles: Roles) -> Roles:
         """The roles, with any that only the fit could settle."""
         return roles
+
+    def before(self, design: Design) -> "list[Subject]":
+        """Results that lead up to the model."""
+        return []
+
+    def after(self, model: "Ordination", design: Design, request: Request) -> "list[Subject]":
+        """Results that follow from it, such as its tests."""
+        return []
 
     @classmethod
     def of(cls, parameters: Parameters) -> "Procedure":

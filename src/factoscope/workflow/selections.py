@@ -88,3 +88,15 @@ def read_axes(texts: Sequence[str]) -> list[int]:
     if wrong := [number for number in numbers if not number.isdecimal()]:
         raise DataError(f"--flip takes the numbers of axes, as in --flip 1,3; not {wrong[0]!r}.")
     return list(map(int, numbers))
+
+
+def read_priors(texts: Sequence[str]) -> Literal["equal"] | dict[str, float]:
+    if list(texts) == ["equal"]:
+        return "equal"
+    pairs = [piece.rpartition("=") for text in texts for piece in text.split(",")]
+    try:
+        return {name.strip(): float(value) for name, _, value in pairs}
+    except ValueError:
+        raise DataError(
+            "--priors takes 'equal', or a number for each class, as in sick=0.1,well=0.9."
+        ) from None

@@ -42,6 +42,10 @@ def run_steps(
     procedure: Procedure, table: InputTable, request: Request, layer: Layer = Estimator.like
 ) -> Outcome:
     """Through `layer` a program gets scikit-learn estimators, which a command does without."""
+    terms = {column: role for role, names in procedure.terms().items() for column in table.match(names)}
+    request = replace(
+        request, supplementary=[*request.supplementary, *terms, *filter(None, [request.strata])]
+    )
     checked = check_table(Case(procedure.adapt(table, request), request, procedure))
     table = checked.table
     choice = procedure.choose(table, checked.request)
@@ -56,6 +60,9 @@ def run_steps(
     design = procedure.refine(_design(table.without(list(roles.left_out)), roles, request))
     _fit(model, design, request.scheduler)
     roles = procedure.fitted_roles(model, design.roles)
+    roles = replace(
+        roles, supplementary=[name for name in roles.supplementary if name not in terms], terms=terms
+    )
 
     notes = [*design.table.notes, *roles.notes, *choice.notes]
     clusters, sample = None, None
@@ -66,7 +73,9 @@ def run_steps(
                 say("The clusters were found on a random sample of {count:,} rows.", count=len(sample))
             )
         rows = design.table.data if sample is None else sample
-        clusters = model.like(HCPC).from_fitted(model, rows, design.weights, n_clusters=request.clusters)
+        clusters = model.like(HCPC).from_fitted(
+            model, rows, design.weights, n_clusters=request.clusters, linkage=request.linkage
+        )
 
     if request.flip or request.axis_names:
         turned = name_axes(flip(clusters or model, request.flip), request.axis_names)
@@ -84,6 +93,8 @@ def run_steps(
         clusters,
         design.preamble,
         None if design.matrix or design.table.scan is not None else design.table.rows,
+        procedure.before(design),
+        procedure.after(model, design, request),
     )
     return Outcome(study, procedure, design, sample)
 
@@ -144,7 +155,9 @@ def _fit(model: Ordination, design: Design, scheduler: str | None) -> None:
 
 def _code(model: Ordination, design: Design, request: Request) -> str:
     whole = (
-        HCPC(model, None if request.clusters == "auto" else request.clusters) if request.clusters else model
+        HCPC(model, None if request.clusters == "auto" else request.clusters, linkage=request.linkage)
+        if request.clusters
+        else model
     )
     lines = ["import factoscope as fs", *design.table.code, *design.code]
     return "\n".join([*lines, *fit_lines(whole, "df", design.weights_code, model), "print(model.summary())"])

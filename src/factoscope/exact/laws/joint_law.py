@@ -13,6 +13,7 @@ import pandas as pd
 import sympy as sp
 from numpy.typing import DTypeLike
 
+import factoscope
 from factoscope.errors import DataError, warn
 from factoscope.exact import size_limits
 from factoscope.exact.exact_values import (
@@ -46,7 +47,7 @@ from factoscope.exact.syntax.vocabulary import Operator, is_event
 from factoscope.exact.time_limit import time_limit
 
 if TYPE_CHECKING:
-    from factoscope.methods import CA
+    from factoscope.methods.ca import CA
 
 Cells: TypeAlias = TableLike | Mapping[tuple[Number, Number], Number]
 LawLike: TypeAlias = Law | Mapping[Number, Number]
@@ -265,9 +266,7 @@ class JointLaw(Distribution):
 
     def ca(self, **options: Any) -> "CA":
         """The fitted correspondence analysis of a finite numeric law. `options` are those of `CA`."""
-        from factoscope.methods import CA
-
-        return CA(**options).fit(self.to_frame(exact=False))
+        return factoscope.CA(**options).fit(self.to_frame(exact=False))
 
     def _knowing(self, index: int, given: Quantity) -> RandomVariables:
         law = self.variables

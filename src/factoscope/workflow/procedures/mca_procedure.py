@@ -18,13 +18,15 @@ class MCAProcedure(Procedure):
     name = "mca"
 
     passive: Sequence[str] = ()  # as COLUMN=LEVEL
+    subcloud: Sequence[str] = ()
 
     def select(self, candidates: Candidates, request: Request) -> Selection:
         codes = [name for name in candidates.numbers if holds_codes(candidates.table.rows[name])]
         return Selection(candidates.categories + codes)
 
     def parameters(self, table: InputTable, roles: Roles) -> Parameters:
-        own = {"passive": read_levels(self.passive, table.rows)} if self.passive else {}
+        typed = {"passive": self.passive, "subcloud": self.subcloud}
+        own = {option: read_levels(levels, table.rows) for option, levels in typed.items() if levels}
         return {**super().parameters(table, roles), **own}
 
 

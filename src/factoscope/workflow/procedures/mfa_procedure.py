@@ -1,15 +1,22 @@
-"""MFA takes the columns of the groups that the user names."""
+"""MFA and co-inertia take the columns of the groups that the user names."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
+import factoscope as fs
 from factoscope.aliases import ColumnList, Label, as_list
 from factoscope.tables.files import match_columns
 from factoscope.workflow.column_roles import Candidates, Roles, Selection
 from factoscope.workflow.input_table import InputTable
-from factoscope.workflow.procedure import Parameters, Procedure
+from factoscope.workflow.procedure import Design, Parameters, Procedure
+from factoscope.workflow.procedures.permuted import permutation_count, strata_column
 from factoscope.workflow.request import Request
 from factoscope.workflow.selections import read_groups
+
+if TYPE_CHECKING:
+    from factoscope.model.interface import Subject
+    from factoscope.model.ordination import Ordination
 
 
 @dataclass(frozen=True)
@@ -38,10 +45,12 @@ class MFAProcedure(Procedure):
         groups = self._groups(table)
         passive = match_columns(self.supplementary_groups, groups, what="group")
         unscaled = match_columns(self.unscaled_groups, groups, what="group")
+        counted = match_columns(as_list(self.given.get("frequency_groups")), groups, what="group")
         return {
             **super().parameters(table, roles),
             "groups": groups,
-            "supplementary_groups": passive or None,
+            **({"supplementary_groups": passive} if passive else {}),
+            **({"frequency_groups": counted} if counted else {}),
             "scale": self.scale and (dict.fromkeys(unscaled, False) or True),
         }
 
@@ -52,3 +61,15 @@ class MFAProcedure(Procedure):
             groups = read_groups(self.groups, list(table.kinds))
         unused = {*table.of_kind("empty"), *table.set_aside}
         return {name: [each for each in groups[name] if each not in unused] for name in groups}
+
+
+class CoInertiaProcedure(MFAProcedure):
+    name = "coinertia"
+
+    def after(self, model: "Ordination", design: Design, request: Request) -> "list[Subject]":
+        from factoscope.model.interface import Subject
+
+        if not (count := permutation_count(design, request, max(model.n_rows_, model.n_obs_))):
+            return []
+        strata, rows = strata_column(design, request), design.table.rows
+        return [Subject(fs.permutation_test(model, rows, count, strata=strata, sample_weight=design.weights))]
