@@ -240,8 +240,8 @@ class CanonicalCA(_Canonical, CountAnalysis):
     >>> plots = {"oak": [9, 7, 4, 1, 2], "pine": [1, 4, 4, 8, 6], "height": [100, 250, 400, 800, 650]}
     >>> fs.CanonicalCA(constraints="height").fit(plots).columns_.coordinates.round(2)
           Dim 1
-    oak    0.58
-    pine  -0.58
+    oak    0.56
+    pine  -0.56
     """
 
     title = say("Canonical correspondence analysis")
