@@ -22,7 +22,6 @@ _NAMES = {
         "kmo",
         "prune_by_kmo",
         "rotate",
-        "CFA",
         "invariance",
         "congruence",
         "compare_factor_counts",

@@ -33,6 +33,9 @@ class _DecimalComma:
     def __init__(self, value: Real) -> None:
         self.value = value
 
+    def __repr__(self) -> str:
+        return repr(self.value)
+
     def __format__(self, spec: str) -> str:
         text = format(self.value, spec)
         return text.replace(",", "\u202f").replace(".", ",").replace("%", "\u202f%")
@@ -52,6 +55,8 @@ def translate(text: str, language: str) -> str:
 
 
 def _translate_field(value: Any, language: str) -> Any:
+    if isinstance(value, ValueError) and value.args:
+        value = value.args[0]  # a refusal that is passed on
     if isinstance(value, str):
         return translate(value, language)
     return _DecimalComma(value) if isinstance(value, Real) else value

@@ -50,6 +50,7 @@ BUILT_IN = (
     Method("PCoA", "methods.pcoa", "pcoa", "pcoa_procedure.PCoAProcedure"),
     Method("Imputer", "methods.imputer"),
     Method("FactorAnalysis", "factors.factor_analysis", "fa", "fa_procedure.FAProcedure"),
+    Method("CFA", "factors.confirmatory.cfa", "cfa", "cfa_procedure.CFAProcedure"),
     Method("HCPC", "clusters.hcpc"),
 )
 METHODS = {method.name: method for method in BUILT_IN}

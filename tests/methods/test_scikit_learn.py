@@ -12,7 +12,6 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import factoscope as fs
 
-
 # These checks fit tables that are refused by design.
 REFUSED = {
     "DiscriminantAnalysis": dict.fromkeys(
@@ -26,8 +25,13 @@ REFUSED = {
 
 @parametrize_with_checks(
     [
-        fs.PCA(), fs.PCA(2, scale=False, whiten=True, missing="error"), fs.FAMD(), fs.Imputer(),
-        fs.DiscriminantAnalysis(shrinkage=0.1, weight_kind="counts"), fs.PCoA(), fs.RobustPCA(),
+        fs.PCA(),
+        fs.PCA(2, scale=False, whiten=True, missing="error"),
+        fs.FAMD(),
+        fs.Imputer(),
+        fs.DiscriminantAnalysis(shrinkage=0.1, weight_kind="counts"),
+        fs.PCoA(),
+        fs.RobustPCA(),
     ],
     expected_failed_checks=lambda estimator: REFUSED.get(type(estimator).__name__, {}),
 )

@@ -8,6 +8,7 @@ import signal
 import sys
 import warnings
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from types import FrameType
 
 from cyclopts import App, CycloptsError, Parameter
@@ -57,19 +58,27 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             # A Windows pipe, or the C locale, would otherwise fail on χ² and on users' labels.
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    words = sys.argv[1:] if arguments is None else list(arguments)
+    # A refusal can come before the flags are all read.
+    language = "fr" if "--language=fr" in words or ("--language", "fr") in pairwise(words) else "en"
     try:
         with warnings.catch_warnings():
             # Commands print their notes themselves, in the language asked for.
             warnings.simplefilter("ignore", DataWarning)
             app(arguments, exit_on_error=False, print_error=False)
     except (DataError, CycloptsError) as refusal:
-        tell(f"factoscope: {refusal}")
+        tell(translate(say("factoscope: {refusal}", refusal=refusal), language))
         return REFUSED
     except BrokenPipeError:
         # The reader, such as `head`, has had enough. Python would complain again as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except MemoryError:
-        tell("factoscope: there is not enough memory for this table. Try --stream, or fewer columns.")
+        tell(
+            translate(
+                say("factoscope: there is not enough memory for this table. Try --stream, or fewer columns."),
+                language,
+            )
+        )
         return REFUSED
     except KeyboardInterrupt:
         tell("factoscope: interrupted.")

@@ -13,7 +13,6 @@ from factoscope.cli.options import (
     Language,
     LevelChoices,
     Outputs,
-    RowChoices,
     Scale,
     Switch,
 )
@@ -26,9 +25,7 @@ from factoscope.cli.running import (
     examples,
     parameters,
     run,
-    weight_kind,
 )
-from factoscope.errors import DataError
 
 
 @app.command(
@@ -197,69 +194,6 @@ def mfa(
     given = parameters(choices, missing=choices.missing, frequency_groups=frequency_groups, **vars(levels))
     procedure = MFAProcedure(given, group, supplementary_groups or (), unscaled_groups or (), scale)
     run(procedure, file, choices, outputs, reading, size)
-
-
-@app.command(
-    sort_key=6,
-    **examples(
-        "fa items.csv --correlation polychoric --report items.html",
-        "fa correlations.csv --n-obs 40 --prune --factors 3 --method principal --rotation varimax",
-    ),
-)
-def fa(
-    file: File,
-    /,
-    *,
-    factors: Annotated[str, Parameter(alias="--components", group=ANALYSIS)] = "auto",
-    method: Annotated[str, Parameter(group=ANALYSIS)] = "minres",
-    rotation: Annotated[str, Parameter(group=ANALYSIS)] = "oblimin",
-    correlation: Annotated[str, Parameter(group=ANALYSIS)] = "pearson",
-    scores: Annotated[str, Parameter(group=ANALYSIS)] = "regression",
-    prune: Annotated[Switch, Parameter(group=ANALYSIS)] = False,
-    kmo_threshold: Annotated[float, Parameter(group=ANALYSIS)] = 0.5,
-    cutoff: Annotated[float, Parameter(group=ANALYSIS)] = 0.0,
-    n_obs: Observations = None,
-    choices: RowChoices = RowChoices(),
-    outputs: Outputs = Outputs(),
-    reading: Reading = Reading(),
-    size: Scale = Scale(),
-) -> None:
-    """Exploratory factor analysis, from adequacy to scores and scales.
-
-    Parameters
-    ----------
-    factors
-        How many factors: a number, or 'auto'.
-    method
-        The extraction: minres, ml, paf or principal.
-    rotation
-        oblimin, varimax, promax, quartimax, equamax, geomin, bifactor, none, and more.
-    correlation
-        pearson, spearman, polychoric, tetrachoric or mixed.
-    scores
-        regression, bartlett, ten_berge or anderson_rubin.
-    prune
-        First drop the item with the lowest KMO, again and again, until all pass.
-    kmo_threshold
-        The KMO that an item needs to survive pruning.
-    cutoff
-        Hide smaller loadings in the summary.
-    """
-    from factoscope.workflow.procedures.fa_procedure import FAProcedure
-
-    if not factors.isdecimal() and factors not in ("auto", "parallel"):
-        raise DataError(f"--factors takes a whole number or 'auto', not {factors!r}.")
-    given = {
-        "n_factors": int(factors) if factors.isdecimal() else None,
-        "method": method,
-        "rotation": None if rotation.lower() == "none" else rotation,
-        "correlation": correlation,
-        "scores": scores,
-        "missing": "pairwise" if choices.missing == "impute" else choices.missing,
-        **weight_kind(choices),
-    }
-    procedure = FAProcedure(given, kmo_threshold if prune else None)
-    run(procedure, file, choices, outputs, reading, size, n_obs=n_obs, cutoff=cutoff)
 
 
 @app.command(

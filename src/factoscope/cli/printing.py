@@ -2,6 +2,7 @@
 
 import io
 import sys
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from factoscope.cli.app import tell, tell_notes
@@ -12,6 +13,7 @@ from factoscope.workflow.study_summary import Study
 
 if TYPE_CHECKING:
     from factoscope.workflow.projection import Projection
+    from factoscope.workflow.scale_scoring import Scoring
 
 
 def print_study(study: Study, written: Destinations, as_json: bool, **summary_options: float) -> None:
@@ -25,6 +27,19 @@ def print_study(study: Study, written: Destinations, as_json: bool, **summary_op
         print(to_json(study_record(study), study.notes, language))
     else:
         print(study.summary(language, **summary_options))
+
+
+def print_scoring(scoring: "Scoring", written: Destinations, as_json: bool) -> None:
+    for path in written.paths:
+        tell(translate(say("Wrote {path}", path=str(path)), written.language))
+    tell_notes(scoring.notes, written.language)
+    if as_json:
+        print(to_json(scoring.record(), scoring.notes, written.language))
+    else:
+        print(
+            *(replace(each.account(), notes=()).summary(written.language) for each in scoring.results),
+            sep="\n\n",
+        )
 
 
 def print_projection(projection: "Projection", written: Destinations, as_json: bool) -> None:

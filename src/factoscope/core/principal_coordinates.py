@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from factoscope.choices import DistanceCorrection
-from factoscope.core.decomposition import axis_signs
 from factoscope.core.krylov import Operator, leading_eigenpairs
 from factoscope.core.points import Points
 from factoscope.core.solvers import Wanted, count_wanted
@@ -53,7 +52,9 @@ def embed(squares: Floats, shares: Floats, wanted: Wanted) -> tuple[Embedding, F
     if count:
         # The farthest row is on the positive side, whatever the order and the repeats of the rows.
         places = projector[shares > 0] / shares[shares > 0, None]
-        projector *= np.sign(places[(np.abs(places) * (1 + 1e-9 * (places > 0))).argmax(axis=0), np.arange(count)])
+        projector *= np.sign(
+            places[(np.abs(places) * (1 + 1e-9 * (places > 0))).argmax(axis=0), np.arange(count)]
+        )
     return Embedding(shares, means, projector), values, negatives
 
 

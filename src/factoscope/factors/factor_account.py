@@ -9,6 +9,7 @@ import pandas as pd
 
 from factoscope.factors.adjusted_chi_square import MOST_TESTED_ITEMS
 from factoscope.factors.factor_results import FactorResults
+from factoscope.factors.scale_keys import SALIENT_LOADING
 from factoscope.messages import listed, say
 from factoscope.model.account import Chart, Entry, Passage, ResultTable, Section
 from factoscope.model.listings import MOST_LINES, figure_table, heading, rule_listing, worded
@@ -111,6 +112,7 @@ _FILES: dict[str, Callable[[FactorResults], pd.DataFrame]] = {
         for name in (
             "eigenvalues",
             "variance",
+            "standard_errors",
             "structure",
             "factor_correlations",
             "residuals",
@@ -161,9 +163,23 @@ def loading_parts(model: FactorResults, cutoff: float) -> Parts:
     extras = [model.communalities_, model.uniquenesses_, model.complexity_]
     table = worded(model.sorted_loadings(cutoff).join(pd.concat(extras, axis=1)))
     yield Listing(say("Pattern loadings") if model.oblique_ else say("Loadings"), table, 2, _MOST_ITEMS_SHOWN)
+    if len(intervals := _intervals(model)):
+        yield Listing(
+            say("Loadings of 0.3 or more, with their 95% intervals"), worded(intervals), 2, _MOST_ITEMS_SHOWN
+        )
     yield Listing(say("Variance explained"), worded(model.variance_, rows=True), 2)
     if model.oblique_:
         yield Listing(say("Factor correlations"), worded(model.factor_correlations_, rows=True), 2)
+
+
+def _intervals(model: FactorResults) -> pd.DataFrame:
+    loadings = model.sorted_loadings(SALIENT_LOADING)
+    errors = model.standard_errors_.loc[loadings.index].to_numpy()
+    items, factors = np.nonzero(loadings.notna().to_numpy() & np.isfinite(errors))
+    values, reach = loadings.to_numpy()[items, factors], 1.959964 * errors[items, factors]
+    names = list(map(model.kept_axes().label, factors.tolist()))
+    table = {"loading": values, "lower": values - reach, "upper": values + reach}
+    return pd.DataFrame({"factor": pd.Series(names, dtype=object), **table}).set_axis(loadings.index[items])
 
 
 def fit_parts(model: FactorResults) -> Parts:

@@ -17,6 +17,7 @@ from factoscope.errors import DataError, require_choice, require_count, warn
 from factoscope.factors.adjusted_chi_square import adjusted_chi_squares
 from factoscope.factors.answers import read_answers
 from factoscope.factors.bifactor import with_every_group
+from factoscope.factors.confirmatory.cfa import CFA
 from factoscope.factors.correlations import (
     ItemCorrelation,
     Recipe,
@@ -43,7 +44,7 @@ from factoscope.factors.scores import WEIGHTS, Scorer
 from factoscope.factors.solution import choose_count, extract
 from factoscope.messages import say
 from factoscope.model.account import Account, Finding, ResultTable, Section
-from factoscope.model.clouds import Cloud
+from factoscope.model.clouds import Cloud, ScoreCloud
 from factoscope.model.resampling import Refits, require_rows
 from factoscope.model.state import State
 from factoscope.summary import Summary
@@ -143,7 +144,9 @@ class FactorAnalysis(FactorResults):
     def project(self, rows: TableLike) -> Cloud:
         """The scores of new rows, as a cloud. A row that has no item is left out."""
         first, *others = (frame.labels for frame in self.frames(rows))
-        return self._score_cloud(self.coordinates(rows), first.append(others), supplementary=True)
+        return ScoreCloud.of(
+            self.coordinates(rows), first.append(others), self.kept_axes(), supplementary=True
+        )
 
     def coordinates(self, rows: TableLike) -> Floats:
         items, scorer = self._fitted.items, self._fitted.scorer
@@ -179,6 +182,33 @@ class FactorAnalysis(FactorResults):
         ends = self._fitted.extremes if limits is None else np.outer(limits, np.ones(len(items.kept)))
         ends = np.array([answers.min(), answers.max()]) if ends is None else ends
         return scale_means(answers, self.scales(cutoff)[0], ends)
+
+    def to_cfa(self, cutoff: float = SALIENT_LOADING) -> CFA:
+        """An unfitted confirmatory model with the loadings that reach `cutoff`, to be fitted on other rows.
+
+        >>> import factoscope as fs
+        >>> answers = fs.read_table("examples/questionnaire.csv")
+        >>> cfa = fs.FactorAnalysis(3).fit(answers[::2]).to_cfa()
+        >>> cfa.fit(answers[1::2]).statistics_["cfi"] > 0.95
+        True
+        """
+        factors = {
+            name: [
+                f"-{item}" if value < 0 and isinstance(item, str) else item for item, value in salient.items()
+            ]
+            for name, own in self.loadings_.items()
+            if len(salient := own[own.abs() >= cutoff]) >= 2
+        }
+        if not factors:
+            raise DataError(
+                f"No factor has two items with a loading of {cutoff:g} or more, so there is nothing to "
+                "confirm."
+            )
+        is_ordinal, general = self.correlation in ("polychoric", "tetrachoric"), self._fitted.rotation.general
+        return self.like(CFA)(factors, is_ordinal, orthogonal=general, weight_kind=self.weight_kind)
+
+    def places_rows(self) -> bool:
+        return self._fitted.scorer is not None
 
     def summary(self, language: Language = "en", cutoff: float = 0.0) -> Summary:
         """The study from adequacy to scales. Loadings are sorted, and those under `cutoff` are hidden."""

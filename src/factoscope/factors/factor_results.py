@@ -10,7 +10,6 @@ import pandas as pd
 
 from factoscope.aliases import Label
 from factoscope.core.chi_square import ChiSquare
-from factoscope.core.points import Points
 from factoscope.core.row_count import RowCount, WeightKind
 from factoscope.core.types import Floats
 from factoscope.errors import DataError
@@ -35,6 +34,7 @@ from factoscope.model.stored_forms import ROW_COUNT
 from factoscope.tables.correlation import Correlation
 
 ITEMS = Record(Items, "columns named kept levels")
+SCORER = Record(Scorer, "center deviation weights precision")
 CORRELATION = Record(Correlation, "matrix n_obs pair_counts smoothing notes")
 
 
@@ -89,7 +89,7 @@ class FactorResults(Ordination):
         rotation=Record(
             Rotation, "loadings factor_correlations matrix criterion converged oblique general notes"
         ),
-        scorer=Record(Scorer, "center deviation weights precision"),
+        scorer=SCORER,
     )
 
     @property
@@ -100,10 +100,7 @@ class FactorResults(Ordination):
     @property
     def column_types_(self) -> pd.Series:
         """How each item was read: `numeric`, or `categorical` for answers in words."""
-        items = self._fitted.items
-        return pd.Series(
-            ["categorical" if items.levels[at] else "numeric" for at in items.kept], items.names, name="type"
-        )
+        return self._fitted.items.types()
 
     @property
     def n_factors_(self) -> int:
@@ -288,18 +285,13 @@ class FactorResults(Ordination):
     def _clouds(self) -> Iterator[tuple[str, Cloud]]:
         rotation = self._fitted.rotation
         if self._rows is not None:
-            yield "rows", self._score_cloud(self._rows.to_numpy(), self._rows.index, supplementary=False)
+            yield (
+                "rows",
+                ScoreCloud.of(self._rows.to_numpy(), self._rows.index, self.kept_axes(), supplementary=False),
+            )
         pattern, structure = rotation.loadings.to_numpy(), rotation.structure.to_numpy()
         role = Role(say("Items"), is_tested=False)
         yield "columns", LoadingCloud(rotation.loadings.index, pattern, structure, self.kept_axes(), role)
-
-    def _score_cloud(self, scores: Floats, labels: pd.Index, supplementary: bool) -> Cloud:
-        if not (scored := ~np.isnan(scores[:, 0])).all():
-            scores, labels = scores[scored], labels[scored]
-        role = Role(say("Factor scores"), supplementary, side="rows")
-        return ScoreCloud(
-            labels, Points(scores, np.broadcast_to(np.nan, len(scores))), self.kept_axes(), role
-        )
 
     def _chance(self) -> Chance:
         retention, count = self._fitted.retention, self._fitted.recommended

@@ -13,9 +13,27 @@ from factoscope.factors.extraction import EXTRACTIONS, MAX_ITER, TOLERANCE, Extr
 from factoscope.factors.matrices import degrees_of_freedom
 from factoscope.factors.statistics import fit_statistics
 from factoscope.messages import say
+from factoscope.model.account import Account, Finding, ResultTable, Section
+from factoscope.model.interface import Result
 from factoscope.tables.correlation import Correlation
 
 _INDICES = ["chi2", "df", "pvalue", "cfi", "tli", "rmsea", "rmsea_lower", "rmsea_upper", "rmsr", "bic"]
+
+
+class FitComparison(pd.DataFrame, Result):
+    """The table that `compare_factor_counts` gives, which can also go in a report."""
+
+    def account(self, data: TableLike | None = None) -> Account:
+        title = say("Fit by number of factors")
+        table = ResultTable(
+            "fit_by_count", lambda: pd.DataFrame(self[_INDICES]).astype({"df": int}), title, brief=True
+        )
+        best = self["bic"].dropna().nsmallest(1).index
+        told = [
+            Finding(say("The number of factors with the lowest BIC is {count}.", count=each), "fit")
+            for each in best
+        ]
+        return Account(title, (), [Section("counts", [table], title)], told)
 
 
 def compare_factor_counts(
@@ -26,7 +44,7 @@ def compare_factor_counts(
     *,
     sample_weight: Weights = None,
     weight_kind: WeightKindOption = "auto",
-) -> pd.DataFrame:
+) -> FitComparison:
     """The fit of 1 to `max_factors` factors, or as many as the items identify, as `FactorAnalysis` gives it.
 
     `cumulative` is the percentage of variance explained. `heywood` says whether a uniqueness fell to its
@@ -43,7 +61,7 @@ def compare_factor_counts(
     )
     note = say("The items identify no more than {count} factor(s).", count=len(table))
     warn([*given.notes, *[note] * (len(table) < max_factors)])
-    return table
+    return FitComparison(table)
 
 
 def fit_table(correlation: Correlation, responses: Responses | None, most: int, method: str) -> pd.DataFrame:

@@ -15,16 +15,19 @@ from factoscope.factors.correlations import CorrelationMethod, factorable_input
 from factoscope.factors.extraction import MAX_ITER, TOLERANCE
 from factoscope.factors.reliability import cronbach_alpha
 from factoscope.factors.rotation import rotated
+from factoscope.factors.scale_accounts import omega_account
 from factoscope.factors.scale_keys import majority_signs
 from factoscope.factors.solution import extract
 from factoscope.messages import listed, say
+from factoscope.model.account import Account
+from factoscope.model.interface import Result
 from factoscope.tables.correlation import Correlation
 
 GENERAL = "general"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Omega:
+class Omega(Result):
     """What `omega` gives. The shares are of the variance of the sum of the standardised, keyed items.
 
     Attributes
@@ -47,6 +50,9 @@ class Omega:
     reversed: list[object]
     n_obs: float
     notes: tuple[str, ...]
+
+    def account(self, data: TableLike | None = None) -> Account:
+        return omega_account(self)
 
 
 def omega(

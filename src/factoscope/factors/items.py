@@ -56,6 +56,12 @@ class Items:
     def names(self) -> pd.Index:
         return self.columns[self.kept]
 
+    def types(self) -> pd.Series:
+        """How each was read: `numeric`, or `categorical` for answers in words."""
+        return pd.Series(
+            ["categorical" if self.levels[at] else "numeric" for at in self.kept], self.names, name="type"
+        )
+
     def select(self, chosen: Flags) -> Self:
         return replace(self, kept=self.kept[chosen])
 

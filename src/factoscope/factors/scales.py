@@ -21,7 +21,10 @@ from factoscope.factors.items import Items
 from factoscope.factors.keys import Keys, key_matrix
 from factoscope.factors.pairwise import PairSums
 from factoscope.factors.reliability import cronbach_alpha, feldt_interval, item_statistics, mcdonald_omega
+from factoscope.factors.scale_accounts import against_key, scales_account
 from factoscope.messages import listed, say
+from factoscope.model.account import Account
+from factoscope.model.interface import Result
 from factoscope.tables.correlation import Correlation
 from factoscope.tables.sources import open_source
 
@@ -29,7 +32,7 @@ _MOST_ORDINAL_LEVELS = 11
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Scales:
+class Scales(Result):
     """What `score_scales` gives.
 
     Attributes
@@ -57,6 +60,9 @@ class Scales:
         """What the scales would correlate at without errors of measurement, by their α (Spearman)."""
         roots = np.sqrt(self.reliability["alpha"].where(self.reliability["alpha"] > 0))
         return (self.correlations / np.outer(roots, roots)).mask(np.eye(len(roots), dtype=bool), 1.0)
+
+    def account(self, data: TableLike | None = None) -> Account:
+        return scales_account(self)
 
 
 def score_scales(
@@ -202,13 +208,7 @@ def _describe(
     table.loc[varying, ["item_rest", "alpha_if_dropped"]] = np.column_stack(item_statistics(covariance))
     table.loc[varying, "against_key"] = against
     if against.any():
-        note = say(
-            "In {scale}, these items run against their key: {names}. Check their wording, and add or remove "
-            "the minus sign.",
-            scale=scale,
-            names=listed(keyed.names[against], 20),
-        )
-        notes.append(note)
+        notes.append(against_key(scale, keyed.names[against].tolist()).text)
     return dict(zip(row, map(float, figures), strict=True)), table, notes
 
 

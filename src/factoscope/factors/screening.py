@@ -15,7 +15,10 @@ from factoscope.factors.answer_limits import Limits, checked_limits, off_scale, 
 from factoscope.factors.answer_sheet import AnswerSheet, named_items
 from factoscope.factors.keys import key_matrix
 from factoscope.factors.pairwise import ratio
+from factoscope.factors.scale_accounts import screening_account
 from factoscope.factors.scores import fill_gaps
+from factoscope.model.account import Account
+from factoscope.model.interface import Result
 from factoscope.tables.correlation import Correlation
 from factoscope.tables.sources import open_source
 
@@ -28,7 +31,7 @@ _CELLS_AT_ONCE = 1 << 21
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Screening:
+class Screening(Result):
     """What `screen` gives. A value off the scale counts as a gap in every other figure.
 
     Attributes
@@ -52,6 +55,9 @@ class Screening:
     def flagged(self) -> pd.Series:
         """Whether each row is incomplete, straight or distant."""
         return self.respondents[["incomplete", "straight", "distant"]].any(axis=1).rename("flagged")
+
+    def account(self, data: TableLike | None = None) -> Account:
+        return screening_account(self)
 
 
 def screen(data: TableLike, items: ColumnList = None, limits: Limits | None = None) -> Screening:

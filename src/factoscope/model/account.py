@@ -130,7 +130,7 @@ class Chart:
 
     drawing: str
     caption: str = ""
-    options: Mapping[str, str | int] = field(default_factory=dict)
+    options: Mapping[str, str | float] = field(default_factory=dict)
     file: str = ""
     minor: bool = False
 

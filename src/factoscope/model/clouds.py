@@ -11,6 +11,7 @@ import pandas as pd
 from factoscope.aliases import Label
 from factoscope.core.points import Points, correlation_ratios, v_tests
 from factoscope.core.types import Floats
+from factoscope.messages import say
 from factoscope.model.axes import Axes
 
 CloudKind = Literal[
@@ -102,6 +103,14 @@ class ScoreCloud(Cloud):
 
     kind = "scores"
     measures = ()
+
+    @classmethod
+    def of(cls, scores: Floats, labels: pd.Index, axes: Axes, supplementary: bool) -> "ScoreCloud":
+        """Without the rows that have no score."""
+        if not (scored := ~np.isnan(scores[:, 0])).all():
+            scores, labels = scores[scored], labels[scored]
+        role = Role(say("Factor scores"), supplementary, side="rows")
+        return cls(labels, Points(scores, np.broadcast_to(np.nan, len(scores))), axes, role)
 
 
 class ColumnCloud(Cloud):

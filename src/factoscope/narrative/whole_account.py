@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import pandas as pd
 
-from factoscope import __version__
 from factoscope.aliases import TableLike
 from factoscope.choices import Language
 from factoscope.errors import require_choice
@@ -78,12 +77,7 @@ def whole_account(evidence: Evidence) -> Account:
     )
     for account in (general, *others):
         first = first.joined(account)
-    version = say("All computations used factoscope {version}.", version=__version__)
-    return replace(
-        first,
-        findings=all_findings(evidence),
-        methods=(*first.methods, version),
-    )
+    return replace(first, findings=all_findings(evidence))
 
 
 def _sampling(seen: Observations) -> Iterator[str]:
@@ -101,7 +95,7 @@ def _sampling(seen: Observations) -> Iterator[str]:
 def _sections(evidence: Evidence, own: Account) -> Iterator[Section]:
     if not len(evidence.axes):
         return
-    if evidence.choice.by_rule:
+    if evidence.model.chance().by_rule:
         yield Section("dimensions", [*evidence.choice.notes, Passage(lambda: [evidence.choice.listing()])])
     if evidence.seen.cloud and evidence.model.row_kind != "scores" and "rows" not in tables_of(own.sections):
         yield Section(

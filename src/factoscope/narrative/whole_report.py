@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from factoscope import __version__
 from factoscope.aliases import Label
 from factoscope.choices import Language
 from factoscope.errors import require_choice
 from factoscope.interpret.observations import Observations
-from factoscope.messages import LANGUAGES, listed, say
+from factoscope.messages import LANGUAGES, Message, listed, say
 from factoscope.model.account import TOPICS, Account, Section, Shown
 from factoscope.model.interface import Result, Subject
 from factoscope.model.listings import Output
@@ -63,12 +64,14 @@ class Report:
         told = {finding.text for account in accounts for finding in account.findings}
         notes = dict.fromkeys([*self.notes, *(note for account in accounts for note in account.notes)])
         opening: dict[str, list[str]] = {
-            say("Data"): list(accounts[0].overview) if len(accounts) == 1 else [],
+            say("Data"): [each for each in accounts[0].overview if each not in told] * (len(accounts) == 1),
             say("Notes"): [note for note in notes if note not in told],
         }
         for account in accounts:
             if len(accounts) > 1:
-                opening[account.title] = [*account.overview, *(each.text for each in account.findings)]
+                opening[account.title] = list(
+                    dict.fromkeys([*account.overview, *(each.text for each in account.findings)])
+                )
                 continue
             for finding in account.findings:
                 opening.setdefault(TOPICS.get(finding.topic, say("Results")), []).append(finding.text)
@@ -95,8 +98,8 @@ class Report:
 
     def methods_paragraph(self) -> str:
         sentences = [sentence for chapter in self.chapters for sentence in chapter.account.methods]
-        # A sentence that several chapters share, such as the version's, is said last.
-        return " ".join(map(self.text, reversed(dict.fromkeys(reversed(sentences)))))
+        sentences.append(say("All computations used factoscope {version}.", version=__version__))
+        return " ".join(map(self.text, dict.fromkeys(sentences)))
 
 
 def column_labels(subjects: Sequence[Subject]) -> dict[Label, str]:
@@ -105,7 +108,13 @@ def column_labels(subjects: Sequence[Subject]) -> dict[Label, str]:
     return {name: text for frame in frames for name, text in frame.attrs.get("labels", {}).items()}
 
 
-def set_aside_notes(reasons: Mapping[Label, str]) -> Iterator[str]:
+def set_aside_notes(reasons: Mapping[Label, str], notes: Sequence[str]) -> Iterator[str]:
+    """For the columns that none of the `notes` already says were left out."""
+    fields = (
+        note.fields.get(key) for note in notes if isinstance(note, Message) for key in ("column", "names")
+    )
+    told = {name for field in fields for name in str(field).split(", ")}
+    reasons = {name: reason for name, reason in reasons.items() if str(name) not in told}
     for reason in dict.fromkeys(reasons.values()):
         names = listed((name for name in reasons if reasons[name] == reason), 20)
         yield say("Set aside ({reason}): {names}.", reason=reason, names=names)

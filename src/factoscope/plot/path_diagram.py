@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from factoscope.core.types import Flags, Floats
 from factoscope.messages import LANGUAGES, say
@@ -14,6 +15,7 @@ from factoscope.plot.factor_charts import MOST_ITEMS, ranked_loadings
 from factoscope.plot.scene import Axis, Dots, Key, Label, Layer, Lines, Scene, short_text, told_apart
 
 _RADIUS, _FAN, _VALUE, _CROSS_VALUE, _ARCHES = 24, 95, 40, 46, 110
+_HIGHER = 150
 _LEAST_LINK = 0.2
 _LETTER = 0.62 * style.LABEL_SIZE
 
@@ -24,9 +26,14 @@ def diagram(model: Ordination, cutoff: float = 0.3, top: int = MOST_ITEMS) -> Sc
     """Each loading is written on its item's line. A general factor stands alone, on the items' other side."""
     table, total = ranked_loadings(model, top)
     between = model.result_table("factor_correlations")
-    links = np.eye(table.shape[1]) if between is None else between.to_numpy()
+    links = np.eye(table.shape[1]) if between is None else between.to_numpy(copy=True)
+    upper = model.result_table("second_order_loadings")
+    upper = pd.DataFrame() if upper is None else upper
+    # The correlations of factors that measure a higher one only follow from its paths.
+    implied = table.columns.isin([*upper.index, *upper.columns])
+    links[implied] = links[:, implied] = 0
     general = _general_factor(np.abs(table.to_numpy()) >= cutoff, np.abs(links) >= _LEAST_LINK)
-    own = [at for at in range(table.shape[1]) if at != general]
+    own = [at for at in range(table.shape[1]) if at != general and table.columns[at] not in upper]
     numbered = table.reset_index(drop=True).iloc[:, own]
     # Items that only the general factor holds come last.
     order = by_main_column(numbered).index.to_numpy()
@@ -51,7 +58,9 @@ def diagram(model: Ordination, cutoff: float = 0.3, top: int = MOST_ITEMS) -> Sc
     parts.append(
         Dots(np.column_stack([np.full(len(table), start), np.arange(len(table))]), style.INK, "square")
     )
-    width = across + (_ARCHES if arches else _RADIUS + 4)
+    if upper.size:
+        parts += _higher_side(upper.reindex(table.columns[own], fill_value=0), across, heights)
+    width = across + (_HIGHER + _RADIUS + 4 if upper.size else _ARCHES if arches else _RADIUS + 4)
     return Scene(
         titled(say("Factor diagram"), len(table), total),
         Axis("", (0, width), ()),
@@ -78,6 +87,18 @@ def _general_side(loadings: Floats, name: Any, cutoff: float, edge: float) -> Pa
         yield _link(np.array([(edge, item), (edge - _VALUE, item), (_RADIUS + 2, middle)]), loadings[item])
         yield _value_label(edge - _VALUE / 2, item - 0.4, loadings[item])
     yield from _circles(_RADIUS + 2, np.array([middle]), [name])
+
+
+def _higher_side(loadings: pd.DataFrame, across: float, heights: Floats) -> Parts:
+    places = np.array([heights[own != 0].mean() if own.any() else 0 for own in loadings.to_numpy().T])
+    for below, higher in np.argwhere(loadings.to_numpy()):
+        value, path = (
+            loadings.iloc[below, higher],
+            np.array([(across, heights[below]), (across + _HIGHER, places[higher])]),
+        )
+        yield _link(path, value)
+        yield _value_label(across + _HIGHER / 2, path[:, 1].mean() - 0.6, value)
+    yield from _circles(across + _HIGHER, places, loadings.columns.tolist())
 
 
 def _paths(

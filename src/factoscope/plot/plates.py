@@ -98,7 +98,7 @@ DRAWINGS: dict[str, Drawing] = {
     "partial_axes": lambda seen: map_contents.partial_axes_map(seen.analysis),
     "partial_rows": _with_rows(lambda seen: overlays.partial_scene(seen, View())),
     "loadings": lambda seen: factor_charts.loading_map(seen.analysis),
-    "factor_diagram": lambda seen: diagram(seen.analysis),
+    "factor_diagram": lambda seen, **options: diagram(seen.analysis, **options),
     "clusters": _with_rows(cluster_charts.cluster_map),
     "dendrogram": lambda seen: cluster_charts.tree_plot(seen.model),
     "cluster_profiles": lambda seen: cluster_charts.profile_map(seen.model),

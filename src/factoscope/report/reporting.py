@@ -53,7 +53,8 @@ def write_report(
     """
     is_word = is_word_file(path)
     report = _report(model, data, language, sampled_from, "write_report")
-    remarks = [*set_aside_notes(set_aside or {}), *([notes] if isinstance(notes, str) else notes)]
+    remarks = [notes] if isinstance(notes, str) else list(notes)
+    remarks = [*set_aside_notes(set_aside or {}, remarks), *remarks]
     report = replace(report, notes=remarks, title=title, code=code or report.code)
     if is_word:
         from factoscope.report.paper import word_report

@@ -15,6 +15,9 @@ from factoscope.workflow.input_table import InputTable
 from factoscope.workflow.request import Request
 
 if TYPE_CHECKING:
+    import pandas as pd
+
+    from factoscope.core.types import Flags
     from factoscope.model.interface import Subject
     from factoscope.model.ordination import Ordination
     from factoscope.tables.correlation import Correlation
@@ -34,6 +37,8 @@ class Design:
     matrix: "Correlation | None" = None  # fitted in place of the table's rows
     code: Sequence[str] = ()  # what follows the table's own code
     preamble: Sequence[Part] = ()  # what the summary says before the model's results
+    whole: "pd.DataFrame | None" = None  # the rows and the columns of a study that fits only some of them
+    held_out: "Flags | None" = None  # among those rows
 
 
 @dataclass(frozen=True)

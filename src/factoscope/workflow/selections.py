@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable, Sequence
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -99,4 +100,46 @@ def read_priors(texts: Sequence[str]) -> Literal["equal"] | dict[str, float]:
     except ValueError:
         raise DataError(
             "--priors takes 'equal', or a number for each class, as in sick=0.1,well=0.9."
+        ) from None
+
+
+def read_keys(definitions: Sequence[str], file: Path | None) -> dict[str, list[str]]:
+    """NAME=A,-B,C from flags, and from the lines of a file, where # starts a comment."""
+    try:
+        lines = file.read_text("utf-8-sig").splitlines() if file else []
+    except (OSError, UnicodeError) as problem:
+        raise DataError(
+            f"Cannot read the keys in {str(file)!r}, which must be UTF-8 text: {problem}."
+        ) from None
+    keys: dict[str, list[str]] = {}
+    for definition in [*filter(None, (line.partition("#")[0].strip() for line in lines)), *definitions]:
+        found = re.fullmatch(r"([^=:]+?)\s*(=~|=|:)\s*(.+)", definition)
+        if not found or found[1] in keys:
+            raise DataError(f"Give each scale or factor once, as NAME=A,-B,C; not {definition!r}.")
+        keys[found[1]] = [
+            item.strip() for item in found[3].split("+" if found[2] == "=~" else ",") if item.strip()
+        ]
+    if not keys:
+        raise DataError(
+            "Say which items go together, as in --key calm=q1,-q2,q3, or in a file given to --keys."
+        )
+    return keys
+
+
+def read_pairs(texts: Sequence[str], flag: str) -> list[tuple[str, str]]:
+    pairs = [[piece.strip() for piece in text.split(",")] for text in texts]
+    if odd := [pair for pair in pairs if len(pair) != 2]:
+        raise DataError(f"{flag} takes two values with a comma between them, not {','.join(odd[0])!r}.")
+    return [(first, second) for first, second in pairs]
+
+
+def read_limits(text: str | None) -> tuple[float, float] | None:
+    if text is None:
+        return None
+    ((low, high),) = read_pairs([text], "--limits")
+    try:
+        return float(low), float(high)
+    except ValueError:
+        raise DataError(
+            f"--limits takes the lowest and the highest answer, as in 1,5; not {text!r}."
         ) from None

@@ -20,7 +20,7 @@ from factoscope.workflow.case import Case
 from factoscope.workflow.column_roles import Candidates, Roles, assign_roles
 from factoscope.workflow.input_table import InputTable
 from factoscope.workflow.item_checks import refuse_missing_codes
-from factoscope.workflow.procedure import Design, Procedure
+from factoscope.workflow.procedure import Choice, Design, Procedure
 from factoscope.workflow.request import Request
 from factoscope.workflow.scheduler import on_scheduler
 from factoscope.workflow.selections import read_rows
@@ -42,27 +42,12 @@ def run_steps(
     procedure: Procedure, table: InputTable, request: Request, layer: Layer = Estimator.like
 ) -> Outcome:
     """Through `layer` a program gets scikit-learn estimators, which a command does without."""
-    terms = {column: role for role, names in procedure.terms().items() for column in table.match(names)}
-    request = replace(
-        request, supplementary=[*request.supplementary, *terms, *filter(None, [request.strata])]
-    )
-    checked = check_table(Case(procedure.adapt(table, request), request, procedure))
-    table = checked.table
-    choice = procedure.choose(table, checked.request)
+    choice, table, roles = plan(procedure, table, request)
     procedure, request = choice.procedure, choice.request
-
-    candidates = Candidates.of(table, request)
-    roles = assign_roles(candidates, procedure.select(candidates, request), request)
-    if procedure.takes_measures:
-        refuse_missing_codes(table, roles)
-
     model = cast("Ordination", layer(procedure.method())(**procedure.parameters(table, roles)))
-    design = procedure.refine(_design(table.without(list(roles.left_out)), roles, request))
+    design = procedure.refine(design_of(table.without(list(roles.left_out)), roles, request))
     _fit(model, design, request.scheduler)
     roles = procedure.fitted_roles(model, design.roles)
-    roles = replace(
-        roles, supplementary=[name for name in roles.supplementary if name not in terms], terms=terms
-    )
 
     notes = [*design.table.notes, *roles.notes, *choice.notes]
     clusters, sample = None, None
@@ -99,6 +84,25 @@ def run_steps(
     return Outcome(study, procedure, design, sample)
 
 
+def plan(procedure: Procedure, table: InputTable, request: Request) -> tuple[Choice, InputTable, Roles]:
+    """The checked table and its columns' roles, under the procedure that is to take it."""
+    terms = {column: role for role, names in procedure.terms().items() for column in table.match(names)}
+    request = replace(
+        request, supplementary=[*request.supplementary, *terms, *filter(None, [request.strata])]
+    )
+    checked = check_table(Case(procedure.adapt(table, request), request, procedure))
+    table = checked.table
+    choice = procedure.choose(table, checked.request)
+    procedure, request = choice.procedure, choice.request
+
+    candidates = Candidates.of(table, request)
+    roles = assign_roles(candidates, procedure.select(candidates, request), request)
+    if procedure.takes_measures:
+        refuse_missing_codes(table, roles)
+    others = [name for name in roles.supplementary if name not in terms]
+    return choice, table, replace(roles, supplementary=others, terms=terms)
+
+
 def streamed_sample(table: InputTable, model: Ordination, extremes: bool) -> pd.DataFrame:
     """Rows drawn at random, and perhaps the most extreme ones, which a figure should not miss."""
     sample = sample_rows(table.scan, model.coordinates)
@@ -106,7 +110,7 @@ def streamed_sample(table: InputTable, model: Ordination, extremes: bool) -> pd.
     return rows if extremes else rows[sample.drawn]
 
 
-def _design(table: InputTable, roles: Roles, request: Request) -> Design:
+def design_of(table: InputTable, roles: Roles, request: Request) -> Design:
     design = _weighed(table, roles, request)
     if request.n_obs is None:
         return design

@@ -1,29 +1,34 @@
 """The confirmatory factor analysis estimator."""
 
+from collections.abc import Iterator
 from typing import Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import TransformerMixin
 
-from factoscope.aliases import TableLike, Weights
-from factoscope.core.row_count import WeightKind, WeightKindOption
+from factoscope.aliases import Plain, Rows, TableLike, Weights
+from factoscope.core.row_count import WeightKindOption
 from factoscope.core.threads import single_threaded_blas
 from factoscope.core.types import Floats
 from factoscope.errors import DataError, warn
-from factoscope.factors.confirmatory.confirmation import Confirmation
+from factoscope.factors.confirmatory.confirmatory_account import (
+    confirmatory_findings,
+    confirmatory_sections,
+    setting,
+)
+from factoscope.factors.confirmatory.confirmed_results import ConfirmedResults
 from factoscope.factors.confirmatory.fisher_scoring import MAX_ITER
-from factoscope.factors.confirmatory.samples import Estimation, Gaps, Method
+from factoscope.factors.confirmatory.samples import Estimation, Gaps
 from factoscope.factors.confirmatory.single_group import confirm_matrix, confirm_table
 from factoscope.factors.confirmatory.specification import Pairs, Specification, specify
-from factoscope.factors.items import Items
 from factoscope.factors.keys import Keys
-from factoscope.model.estimator import Estimator
+from factoscope.messages import say
+from factoscope.model.account import Finding, Section
+from factoscope.model.clouds import Cloud, ScoreCloud
 from factoscope.tables.correlation import Correlation
-from factoscope.tables.sources import open_source
 
 
-class CFA(TransformerMixin, Estimator):
+class CFA(ConfirmedResults):
     """Confirmatory factor analysis of a table or a `Correlation`. `transform` gives the factor scores.
 
     Parameters
@@ -48,7 +53,7 @@ class CFA(TransformerMixin, Estimator):
     2    0.6
     """
 
-    _fitted: Confirmation
+    title = say("Confirmatory factor analysis")
 
     def __init__(
         self,
@@ -84,6 +89,7 @@ class CFA(TransformerMixin, Estimator):
             columns = names if source.weight_column is None else names.drop(source.weight_column)
             fitted = confirm_table(self.specification(columns), source, self.estimation())
             rows = source.head if source.in_memory else None
+        self._forget()
         self._fitted, self._rows = fitted, None
         if rows is not None and fitted.scorer:
             with single_threaded_blas():
@@ -92,21 +98,27 @@ class CFA(TransformerMixin, Estimator):
         warn(fitted.notes)
         return self
 
-    def transform(self, X: TableLike) -> Floats:
+    def transform(self, X: TableLike) -> Rows:
         """Score rows, whose columns are matched by name. A row is scored from the items that it has."""
-        scorer, items = self._fitted.require_scorer(), self._fitted.items
-        if isinstance(X, Correlation):
-            raise DataError("A correlation matrix has no rows to score. Give the table itself.")
-        return np.concatenate([scorer.score(frame, items, new=True) for frame in open_source(X).frames()])
+        return self.coordinates(X)
 
-    def fit_transform(self, X: TableLike, y: object = None, sample_weight: Weights = None) -> Floats:
+    def project(self, rows: TableLike) -> Cloud:
+        """The scores of new rows, as a cloud. A row that has no item is left out."""
+        first, *others = (frame.labels for frame in self.frames(rows))
+        return ScoreCloud.of(
+            self.coordinates(rows), first.append(others), self.kept_axes(), supplementary=True
+        )
+
+    def coordinates(self, rows: TableLike) -> Floats:
+        scorer, items = self._fitted.require_scorer(), self._fitted.items
+        if isinstance(rows, Correlation):
+            raise DataError("A correlation matrix has no rows to score. Give the table itself.")
+        return np.concatenate([scorer.score(frame, items, new=True) for frame in self.frames(rows)])
+
+    def fit_transform(self, X: TableLike, y: object = None, sample_weight: Weights = None) -> Rows:
         """Fit a table, and score its rows."""
         self.fit(X, y, sample_weight)
-        return self.transform(X) if self._rows is None else self._rows.to_numpy(copy=True)
-
-    def get_feature_names_out(self, input_features: object = None) -> np.ndarray:
-        """The names of the factors."""
-        return np.array(self._fitted.specification.factors, dtype=object)
+        return self.coordinates(X) if self._rows is None else self._rows.to_numpy(copy=True)
 
     def specification(self, columns: pd.Index) -> Specification:
         """The structure that the options state, with its items found among `columns`."""
@@ -117,99 +129,30 @@ class CFA(TransformerMixin, Estimator):
         """The options that say how to estimate it, checked."""
         return Estimation(self.ordinal, self.robust, self.missing, self.max_iter)
 
-    @property
-    def _seen(self) -> Items:
-        return self._fitted.items
+    def overview(self) -> Iterator[str]:
+        yield setting(self)
+        yield from super().overview()
 
-    @property
-    def method_(self) -> Method:
-        """The estimator: "ML", "MLR" (robust, as sampling weights also make it) or "WLSMV"."""
-        return self._fitted.method
+    def sections(self, data: TableLike | None) -> Iterator[Section]:
+        return confirmatory_sections(self)
 
-    @property
-    def converged_(self) -> bool:
-        return self._fitted.converged
+    def own_findings(self, data: TableLike | None) -> Iterator[Finding]:
+        return confirmatory_findings(self)
 
-    @property
-    def n_iter_(self) -> int:
-        return self._fitted.iterations
+    def method_sentences(self) -> Iterator[str]:
+        yield say("A confirmatory factor analysis was carried out.")
+        yield from self.overview()
+        yield say(
+            "Fit was judged by CFI, RMSEA and SRMR, against the bounds of Hu and Bentler (1999) and of "
+            "Browne and Cudeck (1993)."
+        )
 
-    @property
-    def n_obs_(self) -> float:
-        """The number of rows that the tests count."""
-        return self._fitted.n_obs
-
-    @property
-    def weight_kind_(self) -> WeightKind | None:
-        """How the weights were read: "counts", "sampling", or None without any."""
-        return self._fitted.rows.kind if self._fitted.rows else None
-
-    @property
-    def loadings_(self) -> pd.DataFrame:
-        """Standardised, items by factors, with 0 where the model has none."""
-        return self._fitted.loadings()
-
-    @property
-    def standard_errors_(self) -> pd.DataFrame:
-        """Those of `loadings_`, with 0 where a loading is fixed."""
-        return self._fitted.loadings(errors=True)
-
-    @property
-    def second_order_loadings_(self) -> pd.DataFrame:
-        """Standardised, factors by the factors that they measure. Empty in a first-order model."""
-        return self._fitted.loadings(higher=True)
-
-    @property
-    def factor_correlations_(self) -> pd.DataFrame:
-        return self._fitted.factor_correlations()
-
-    @property
-    def communalities_(self) -> pd.Series:
-        """The share of each item's variance that the factors explain."""
-        return (1 - self.uniquenesses_).rename("communality")
-
-    @property
-    def uniquenesses_(self) -> pd.Series:
-        return self._fitted.uniquenesses()
-
-    @property
-    def parameters_(self) -> pd.DataFrame:
-        """One row for each: kind, first, second; estimate and std_error, in the items' units for factors of
-        unit variance; standardized, with standardized_error, its 95% interval lower to upper, z and pvalue.
-        """
-        return self._fitted.parameters()
-
-    @property
-    def statistics_(self) -> dict[str, float]:
-        """chi2, df, pvalue, cfi, tli, srmr, and rmsea with its 90% interval rmsea_lower to rmsea_upper; also
-        rmsea_pvalue, chi2_unscaled, scaling, baseline_chi2, baseline_df, and for a likelihood loglik, aic
-        and bic. All but df are NaN if the model did not converge."""
-        return dict(self._fitted.statistics)
-
-    @property
-    def correlation_(self) -> pd.DataFrame:
-        """The items' correlations, which are polychoric if they are ordinal."""
-        names = self._fitted.specification.items
-        return pd.DataFrame(self._fitted.observed, names, names, copy=True)
-
-    @property
-    def residuals_(self) -> pd.DataFrame:
-        """Observed less implied correlations."""
-        return self._fitted.residuals()
-
-    @property
-    def modification_indices_(self) -> pd.DataFrame:
-        """For each parameter that the model lacks, largest first: kind, first, second, the `index` by which
-        χ² would fall, and the standardised `change`."""
-        return self._fitted.modifications.copy()
-
-    @property
-    def reliability_(self) -> pd.DataFrame:
-        """For each factor: n_items, composite_reliability and average_variance (extracted)."""
-        return self._fitted.reliability.copy()
-
-    @property
-    def scores_(self) -> pd.DataFrame:
-        """The scores of the rows that were fitted."""
-        self._fitted.require_scorer()
-        return self._require_rows().copy()
+    def key_figures(self) -> dict[str, Plain]:
+        return {
+            "estimator": self.method_,
+            "converged": self.converged_,
+            "statistics": self.statistics_,
+            "loadings": self.loadings_,
+            "standard_errors": self.standard_errors_,
+            "factor_correlations": self.factor_correlations_,
+        }

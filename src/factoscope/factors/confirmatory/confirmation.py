@@ -1,8 +1,6 @@
 """A fitted confirmatory model, and the labelled tables that derive from it."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -17,10 +15,13 @@ from factoscope.factors.confirmatory.samples import (
     Method,
 )
 from factoscope.factors.confirmatory.specification import Specification
+from factoscope.factors.factor_results import ITEMS, SCORER
 from factoscope.factors.items import Items
 from factoscope.factors.matrices import with_diagonal
 from factoscope.factors.scores import Scorer
 from factoscope.model.estimator import NoRowsError
+from factoscope.model.state import OnDemand, OneOf, Record
+from factoscope.model.stored_forms import ROW_COUNT
 
 
 @dataclass(frozen=True)
@@ -44,15 +45,40 @@ class Confirmation:
     statistics: dict[str, float]
     observed: Floats
     implied: Floats
-    modify: Callable[[], pd.DataFrame]  # the modification indices, which can cost more than the fit
     reliability: pd.DataFrame
     scorer: Scorer | OrdinalScorer | None
     faults: tuple[str, ...]  # what makes the solution unusable or improper
     notes: tuple[str, ...]
+    modifications: OnDemand[pd.DataFrame] = OnDemand()  # noqa: RUF009  (they can cost more than the fit)
 
-    @cached_property
-    def modifications(self) -> pd.DataFrame:
-        return self.modify()
+    def turned(self, signs: Floats, names: pd.Index) -> "Confirmation":
+        """With the factors multiplied by `signs`, under these names."""
+        old, entries, scorer = self.specification, self.entries, self.scorer
+        every = np.append(np.ones(len(old.items)), signs)
+        by_place = np.insert(every, len(old.items), 1)
+        estimates = self.estimates.copy()
+        estimates[[0, 2]] *= by_place[entries.row] * by_place[entries.column]
+        if isinstance(scorer, OrdinalScorer):
+            links = scorer.factor_correlations * np.outer(signs, signs)
+            scorer = replace(scorer, loadings=scorer.loadings * signs, factor_correlations=links)
+        elif scorer is not None:
+            scorer = replace(scorer, weights=scorer.weights * signs)
+        renamed, table = dict(zip(old.factors, names, strict=True)), self.modifications
+        assert table is not None
+        turns = [
+            table[end].map(dict(zip(old.factors, signs, strict=True))).fillna(1)
+            for end in ("first", "second")
+        ]
+        table = table.assign(change=table["change"] * turns[0] * turns[1])
+        return replace(
+            self,
+            specification=replace(old, factors=names, keys=old.keys * np.outer(every, signs)),
+            estimates=estimates,
+            implied=self.implied * np.outer(every, every),
+            reliability=self.reliability.rename(index=renamed),
+            scorer=scorer,
+            modifications=table.replace({"first": renamed, "second": renamed}),
+        )
 
     def parameters(self) -> pd.DataFrame:
         entries, (estimate, std_error, value, error) = self.entries, self.estimates
@@ -105,3 +131,17 @@ class Confirmation:
         if self.rows is None:
             raise NoRowsError("Scores need the items' means, which a matrix lacks. Fit the table itself.")
         raise NoRowsError(f"This model gives no scores. {' '.join(self.faults)}")
+
+
+CONFIRMATION = Record(
+    Confirmation,
+    "method n_obs has_gaps converged iterations estimates statistics observed implied reliability faults "
+    "notes modifications",
+    specification=Record(Specification, "items factors keys pairs orthogonal"),
+    items=ITEMS,
+    rows=ROW_COUNT,
+    entries=Record(Entries, "role row column"),
+    scorer=OneOf(
+        linear=SCORER, ordinal=Record(OrdinalScorer, "levels cuts loadings factor_correlations uniquenesses")
+    ),
+)

@@ -12,12 +12,15 @@ from factoscope.core.types import Integers
 from factoscope.errors import DataError, warn
 from factoscope.factors.confirmatory.cfa import CFA
 from factoscope.factors.confirmatory.group_comparison import Comparison, compare_groups
+from factoscope.factors.confirmatory.invariance_account import invariance_account
 from factoscope.factors.keys import match_names
+from factoscope.model.account import Account
+from factoscope.model.interface import Result
 from factoscope.tables.correlation import Correlation
 from factoscope.tables.sources import Input, open_source
 
 
-class Invariance(pd.DataFrame):
+class Invariance(pd.DataFrame, Result):
     """The table that `invariance` gives, which also holds the details. A part of it is a plain table."""
 
     _metadata: ClassVar[list[str]] = ["comparison"]
@@ -41,6 +44,9 @@ class Invariance(pd.DataFrame):
     @property
     def notes(self) -> list[str]:
         return list(self.comparison.notes)
+
+    def account(self, data: TableLike | None = None) -> Account:
+        return invariance_account(self.comparison)
 
 
 def invariance(
@@ -94,6 +100,6 @@ def _group_codes(source: Input, by: object, column: Label) -> tuple[Integers, pd
             groups = groups.reindex(source.head.labels)
     else:
         blocks = [frame.series(frame.names.get_loc(column)) for frame in source.frames([column])]
-        groups = pd.concat(blocks)
+        groups = pd.concat(blocks).rename(column)
     codes, labels = pd.factorize(groups, sort=True)
     return codes, pd.Index(list(labels), name=groups.name)

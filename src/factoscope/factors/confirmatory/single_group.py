@@ -160,7 +160,7 @@ def _confirm(
         statistics=estimate.statistics(),
         observed=sample.correlation,
         implied=correlations,
-        modify=partial(modification_indices, estimate) if is_light else modification_indices(estimate).copy,
+        modifications=partial(modification_indices, estimate) if is_light else modification_indices(estimate),
         reliability=reliability,
         scorer=scorer,
         faults=faults,

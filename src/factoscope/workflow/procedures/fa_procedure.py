@@ -2,7 +2,9 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, cast
 
+import numpy as np
 import pandas as pd
 
 import factoscope as fs
@@ -13,18 +15,35 @@ from factoscope.summary import Listing, Part
 from factoscope.workflow.column_roles import Candidates, Roles, Selection
 from factoscope.workflow.input_table import InputTable
 from factoscope.workflow.procedure import Design, Parameters, Procedure
+from factoscope.workflow.procedures.questionnaire import QuestionnaireProcedure
 from factoscope.workflow.request import Request
+
+if TYPE_CHECKING:
+    from factoscope.factors.factor_analysis import FactorAnalysis
+    from factoscope.model.interface import Subject
+    from factoscope.model.ordination import Ordination
 
 _MOST_ANSWERS = 11
 
 
 @dataclass(frozen=True)
-class FAProcedure(Procedure):
+class FAProcedure(QuestionnaireProcedure):
     name = "fa"
     matrix_command = "fa"
     expects_one_scale = True
 
     least_kmo: float | None = None  # items under it are dropped, the lowest first
+    confirm: bool = False  # whether to explore on half of the rows, and confirm on the rest
+    compare: int | None = None  # the most factors in a table of fit
+    omega: bool = False
+
+    @classmethod
+    def of(cls, parameters: Parameters) -> Procedure:
+        given = dict(parameters)
+        own = {
+            name: given.pop(name) for name in given.keys() & {"confirm", "compare", "omega", "by", "limits"}
+        }
+        return cls(super().of(given).given, **own)
 
     def select(self, candidates: Candidates, request: Request) -> Selection:
         items = _items(candidates.table.rows, candidates.numbers, candidates.categories)
@@ -34,6 +53,33 @@ class FAProcedure(Procedure):
         return self.given
 
     def refine(self, design: Design) -> Design:
+        if self.by and not self.confirm:
+            raise DataError(
+                "--by compares groups on a confirmatory model. Add --confirm, or use factoscope cfa."
+            )
+        return self._pruned(_halved(design) if self.confirm else design)
+
+    def after(self, model: "Ordination", design: Design, request: Request) -> "list[Subject]":
+        from factoscope.model.interface import Subject
+
+        explored, subjects = cast("FactorAnalysis", model), []
+        data, weights = design.matrix or design.table.data, design.weights
+        shared: Parameters = {
+            "correlation": explored.correlation,
+            "sample_weight": weights,
+            "weight_kind": explored.weight_kind,
+        }
+        if self.compare:
+            subjects.append(Subject(fs.compare_factor_counts(data, self.compare, explored.method, **shared)))
+        if self.omega:
+            subjects.append(Subject(fs.omega(data, explored.n_factors_, **shared)))
+        if design.whole is not None:
+            rest = design.whole[design.held_out]
+            cfa = explored.to_cfa().fit(rest, sample_weight=weights)
+            subjects += [Subject(cfa, rest), *self._validation(cfa, design)]
+        return subjects
+
+    def _pruned(self, design: Design) -> Design:
         if self.least_kmo is None:
             return design
         shared = {name: self.given[name] for name in ("missing", "weight_kind") if name in self.given}
@@ -63,6 +109,26 @@ class FAProcedure(Procedure):
             return replace(design, table=design.table.without(found.dropped))
         line = f"df = fs.prune_by_kmo(df, {self.least_kmo}).correlation"
         return replace(design, matrix=found.correlation, code=[*design.code, line])
+
+
+def _halved(design: Design) -> Design:
+    table = design.table
+    if design.matrix or table.scan or not isinstance(design.weights, str | None):
+        raise DataError(
+            "--confirm needs plain rows in memory: no matrix, no streaming and no supplementary rows."
+        )
+    held_out = np.random.default_rng(0).permutation(len(table.rows)) % 2 == 1
+    code = "import numpy\ndf = df[numpy.random.default_rng(0).permutation(len(df)) % 2 == 0]"
+    note = say(
+        "The rows were split at random: {first:,} to explore, and {second:,} to confirm. Screening, "
+        "reliability and invariance use them all.",
+        first=int((~held_out).sum()),
+        second=int(held_out.sum()),
+    )
+    half = table.without_rows(held_out, code).without(list(design.roles.terms))
+    return replace(
+        design, table=replace(half, own_notes=[*half.own_notes, note]), whole=table.rows, held_out=held_out
+    )
 
 
 def _items(rows: pd.DataFrame, numbers: list[Label], categories: list[Label]) -> list[Label]:

@@ -42,7 +42,6 @@ class TermProcedure(Procedure):
                 f"{unusable[0]!r} cannot explain the other columns, being {roles.left_out[unusable[0]]}. "
                 "Name it in --categorical or --numeric if it can."
             )
-        roles = replace(roles, supplementary=[name for name in roles.supplementary if name not in named])
         own = {
             option: names[0] if option == "classes" and len(names) == 1 else names or None
             for option, names in terms.items()
