@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from numbers import Integral, Real
 from types import FrameType
 
-from factoscope.messages import printable
+from factoscope.messages import printable, say
 
 
 class DataError(ValueError):
@@ -46,17 +46,37 @@ def require_choice(option: str, value: object, choices: Iterable[object]) -> Non
     """Refuse an option's value unless it is one of `choices`."""
     allowed = tuple(choices)
     if not (value is None or isinstance(value, str | int)) or value not in allowed:
-        raise DataError(f"{option} must be one of {', '.join(map(repr, allowed))}, not {value!r}.")
+        raise DataError(
+            say(
+                "{option} must be one of {names}, not {value!r}.",
+                option=option,
+                names=", ".join(map(repr, allowed)),
+                value=value,
+            )
+        )
 
 
 def require_count(option: str, value: object, least: int = 1, most: int | None = None) -> None:
     """Refuse an option's value unless it is a whole number from `least` to `most`."""
     count = int(value) if isinstance(value, Integral) and not isinstance(value, bool) else None
     if count is None or count < least or (most is not None and count > most):
-        span = f"from {least}" if most is None else f"from {least} to {most:,}"
-        raise DataError(f"{option} must be a whole number {span}, not {value!r}.")
+        span = (
+            say("from {least}", least=least)
+            if most is None
+            else say("from {least} to {most:,}", least=least, most=most)
+        )
+        raise DataError(
+            say(
+                "{option} must be a whole number {span}, not {value!r}.",
+                option=option,
+                span=span,
+                value=value,
+            )
+        )
 
 
 def require_share(option: str, value: object, allows_one: bool = False) -> None:
     if not (isinstance(value, Real) and (0 < float(value) < 1 or (allows_one and value == 1))):
-        raise DataError(f"{option} must be a number between 0 and 1, not {value!r}.")
+        raise DataError(
+            say("{option} must be a number between 0 and 1, not {value!r}.", option=option, value=value)
+        )

@@ -15,10 +15,12 @@ from pathlib import Path
 from typing import Literal, get_args
 
 from factoscope.errors import DataError
-from factoscope.messages import listed
+from factoscope.messages import listed, say
 
 PathLike = str | os.PathLike[str]
 TableFile = Literal[".xlsx", ".tex", ".md"]
+
+_CONTENTS = {"tables": say("tables"), "figures": say("figures")}
 
 
 @contextmanager
@@ -28,7 +30,9 @@ def _refusing(path: PathLike) -> Iterator[None]:
     except BrokenPipeError:
         raise
     except OSError as problem:
-        raise DataError(f"Cannot write {str(path)!r}: {problem.strerror or problem}.") from problem
+        raise DataError(
+            say("Cannot write {path!r}: {value}.", path=str(path), value=problem.strerror or problem)
+        ) from problem
 
 
 def real_path(path: PathLike) -> Path:
@@ -45,13 +49,15 @@ def _mode(path: PathLike) -> int | None:
 
 def refuse_overwriting(path: PathLike, inputs: Iterable[Path]) -> None:
     if _mode(path) is not None and any(Path(path).expanduser().samefile(source) for source in inputs):
-        raise DataError(f"{str(path)!r} is an input, and would be overwritten. Write to another path.")
+        raise DataError(
+            say("{path!r} is an input, and would be overwritten. Write to another path.", path=str(path))
+        )
 
 
 def check_file(path: PathLike) -> None:
     """Refuse a path that can be no file."""
     if stat.S_ISDIR(_mode(path) or 0):
-        raise DataError(f"Cannot write {str(path)!r}: it is a folder. Give a file name.")
+        raise DataError(say("Cannot write {path!r}: it is a folder. Give a file name.", path=str(path)))
 
 
 def tables_format(path: PathLike) -> TableFile | None:
@@ -59,8 +65,11 @@ def tables_format(path: PathLike) -> TableFile | None:
     suffix = Path(path).suffix.lower()
     if suffix in (".xls", ".ods", ".csv", ".docx"):
         raise DataError(
-            "Tables go to a folder or to a workbook ending in .xlsx, or else to a .tex or a .md file; not "
-            f"to {str(path)!r}."
+            say(
+                "Tables go to a folder or to a workbook ending in .xlsx, or else to a .tex or a .md file; "
+                "not to {path!r}.",
+                path=str(path),
+            )
         )
     return next((known for known in get_args(TableFile) if known == suffix), None)
 
@@ -68,7 +77,12 @@ def tables_format(path: PathLike) -> TableFile | None:
 def is_word_file(path: PathLike) -> bool:
     suffix = Path(path).suffix.lower()
     if suffix in (".doc", ".odt", ".pdf", ".rtf"):
-        raise DataError(f"A report is an .html or a .docx file, not {str(path)!r}. Word converts the latter.")
+        raise DataError(
+            say(
+                "A report is an .html or a .docx file, not {path!r}. Word converts the latter.",
+                path=str(path),
+            )
+        )
     return suffix == ".docx"
 
 
@@ -119,7 +133,13 @@ class OutputFolder:
     def check(self, names: Iterable[str] = (), inputs: Iterable[Path] = ()) -> list[str]:
         """Refuse unless these files can be written and the last run's removed. Return the last run's."""
         if not stat.S_ISDIR(_mode(self.path) or stat.S_IFDIR):
-            raise DataError(f"Cannot write {self.content} in {str(self.path)!r}: it is a file, not a folder.")
+            raise DataError(
+                say(
+                    "Cannot write {content} in {path!r}: it is a file, not a folder.",
+                    content=_CONTENTS[self.content],
+                    path=str(self.path),
+                )
+            )
         folder, inputs = real_path(self.path), list(inputs)
         with _refusing(self.path):
             digests = self._digests()
@@ -129,11 +149,18 @@ class OutputFolder:
             for name in (*earlier, *taken):
                 refuse_overwriting(self.path / name, inputs)
             edited = [name for name in earlier if _digest(folder / name) != digests[name]]
-        for files, fault in ((taken, "did not write"), (edited, "wrote, but that changed since")):
+        for files, fault in ((taken, say("did not write")), (edited, say("wrote, but that changed since"))):
             if files:
                 raise DataError(
-                    f"The folder {str(self.path)!r} holds {listed(files)}, which factoscope {fault}. Move or "
-                    f"delete {'them' if files[1:] else 'it'}, or write the {self.content} to another folder."
+                    say(
+                        "The folder {path!r} holds {names}, which factoscope {fault}. Move or delete "
+                        "{them}, or write the {content} to another folder.",
+                        path=str(self.path),
+                        names=listed(files),
+                        fault=fault,
+                        them=say("them") if files[1:] else say("it"),
+                        content=_CONTENTS[self.content],
+                    )
                 )
         return earlier
 

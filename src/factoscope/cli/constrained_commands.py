@@ -10,6 +10,7 @@ from factoscope.cli.options import ANALYSIS, Choices, File, Outputs, Permutation
 from factoscope.cli.reading import Reading
 from factoscope.cli.running import Repeated, Scaled, Transform, examples, parameters, run
 from factoscope.errors import DataError
+from factoscope.messages import say
 
 Classes = Annotated[str, Parameter(group=ANALYSIS, help="The column that holds each row's class.")]
 Base = Annotated[
@@ -60,7 +61,7 @@ def _of_classes(
     kind: str, method: str, choices: Choices, reading: Reading, scale: bool, preprocess: Preprocess | None
 ) -> tuple[str, dict[str, object]]:
     if method != "pca" and (preprocess or not scale):
-        raise DataError("--preprocess and --no-scale apply to --method pca alone. Leave them out.")
+        raise DataError(say("--preprocess and --no-scale apply to --method pca alone. Leave them out."))
     own: dict[str, dict[str, object]] = {
         "pca": {"missing": choices.missing, "scale": scale, "preprocess": preprocess},
         "ca": {"keep_totals": reading.keep_totals},

@@ -15,7 +15,7 @@ from factoscope.choices import Language
 from factoscope.cli.app import app, tell_notes
 from factoscope.cli.reading import Reading
 from factoscope.errors import DataError, DataWarning
-from factoscope.messages import translate
+from factoscope.messages import say, translate
 from factoscope.output import refuse_overwriting
 
 if TYPE_CHECKING:
@@ -82,7 +82,7 @@ class Writing:
             from factoscope.export.images import write_figures
 
             if not (figures := steps.figures()):
-                raise DataError("This solution has no figure. Leave --figures out.")
+                raise DataError(say("This solution has no figure. Leave --figures out."))
             write_figures(figures, self.figures, self.figure_format, inputs)
         print(printed if self.json else text)
         tell_notes(notes, self.language)
@@ -154,9 +154,11 @@ def law(
     from factoscope.exact import define, json_records, typed_tables
 
     if (counts or observations) and solve_for:
-        raise DataError("Counts have no constant to solve for. Leave --solve-for out.")
+        raise DataError(say("Counts have no constant to solve for. Leave --solve-for out."))
     if not file and (counts or observations or names):
-        raise DataError("--counts, --observations and --names describe a table. Give one, or leave them out.")
+        raise DataError(
+            say("--counts, --observations and --names describe a table. Give one, or leave them out.")
+        )
     with _notes() as notes:
         if file:
             found = typed_tables.read_law(file, reading.options(), names, solve_for, counts, observations)

@@ -11,6 +11,7 @@ from factoscope.cli.options import ANALYSIS, File, Outputs, RowChoices, Scale, S
 from factoscope.cli.reading import Reading
 from factoscope.cli.running import Observations, Repeated, examples, run, weight_kind
 from factoscope.errors import DataError
+from factoscope.messages import say
 
 Groups = Annotated[
     str | None, Parameter(group=ANALYSIS, help="A column of groups, across which to test invariance.")
@@ -96,7 +97,7 @@ def fa(
     from factoscope.workflow.selections import read_limits
 
     if not factors.isdecimal() and factors not in ("auto", "parallel"):
-        raise DataError(f"--factors takes a whole number or 'auto', not {factors!r}.")
+        raise DataError(say("--factors takes a whole number or 'auto', not {factors!r}.", factors=factors))
     given = {
         "n_factors": int(factors) if factors.isdecimal() else None,
         "method": method,

@@ -17,6 +17,7 @@ from factoscope.cli.options import (
 )
 from factoscope.cli.reading import Reading
 from factoscope.errors import DataError
+from factoscope.messages import say
 
 if TYPE_CHECKING:
     from factoscope.workflow.procedure import Procedure
@@ -51,7 +52,7 @@ def weight_kind(choices: RowChoices) -> dict[str, object]:
     if choices.weight_kind == "auto":
         return {}
     if choices.weight is None:
-        raise DataError("--weight-kind says what the weights are. Name their column with --weight.")
+        raise DataError(say("--weight-kind says what the weights are. Name their column with --weight."))
     return {"weight_kind": choices.weight_kind}
 
 

@@ -298,14 +298,14 @@ class HCPC(ClusterResults):
         self, analysis: Ordination, data: TableLike, sample_weight: Weights, recipe: Recipe, just_fitted: bool
     ) -> Self:
         if not len(analysis.get_feature_names_out()):
-            raise DataError("The analysis has no axes, so the rows cannot be clustered.")
+            raise DataError(say("The analysis has no axes, so the rows cannot be clustered."))
         kind = self._kind(analysis, has_own_weights=just_fitted or sample_weight is None)
         if sample_weight is None and not just_fitted:
             sample_weight = fitted_weights(analysis, data)
         rows = analysis.locate(data, sample_weight, kind, just_fitted)
         held = rows.weights > 0
         if held.sum() < 2:
-            raise DataError("Clustering needs at least 2 rows that have a position and a weight.")
+            raise DataError(say("Clustering needs at least 2 rows that have a position and a weight."))
         sample, grain = sample_of(rows), Grain.of(analysis, data)
         found = partition(sample, recipe, grain, np.random.default_rng(self.random_state))
         count, labels, leaves = len(found.centers), np.full(len(held), -1), np.full(len(held), -1)
@@ -341,7 +341,9 @@ class HCPC(ClusterResults):
 
 def _require_ordination(analysis: object) -> Ordination:
     if not isinstance(analysis, Ordination):
-        raise DataError(f"HCPC takes a model with axes, such as PCA(), not a {type(analysis).__name__}.")
+        raise DataError(
+            say("HCPC takes a model with axes, such as PCA(), not a {name}.", name=type(analysis).__name__)
+        )
     return analysis
 
 

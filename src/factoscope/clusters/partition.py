@@ -13,6 +13,7 @@ from factoscope.clusters.separation import Separation, separation
 from factoscope.clusters.ward import cut
 from factoscope.core.types import Floats, Integers
 from factoscope.errors import DataError
+from factoscope.messages import say
 
 MOST_EXACT_ROWS = 10_000
 
@@ -180,7 +181,13 @@ def _possible_counts(gains: Floats, inertia: float, n_rows: float, recipe: Recip
     distinct = 1 + int(np.count_nonzero(gains > 1e-22 * inertia))
     least = recipe.n_clusters or recipe.min_clusters
     if least > distinct:
-        raise DataError(f"Cannot form {least:,} clusters from {distinct:,} distinct rows. Ask for fewer.")
+        raise DataError(
+            say(
+                "Cannot form {least:,} clusters from {distinct:,} distinct rows. Ask for fewer.",
+                least=least,
+                distinct=distinct,
+            )
+        )
     # Clusters hold two distinct rows on average, unless the rows are a few patterns many times over.
     most = max(least, min(recipe.max_clusters, distinct, max(distinct // 2, int(n_rows // 10))))
     return range(least, (recipe.n_clusters or most) + 1)

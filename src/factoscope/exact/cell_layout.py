@@ -88,7 +88,7 @@ def one_variable(cells: Cells, is_certain: bool) -> tuple[str, Cells] | None:
         if (found := _MASSES.fullmatch(second)) and _VALUES.fullmatch(first):
             return found[1] or (first if re.fullmatch(r"[A-Z][\d₀-₉]?", first) else "X"), rows
     if is_certain and not shapes:
-        raise DataError("The law of one variable has two lines: its values, and their probabilities.")
+        raise DataError(say("The law of one variable has two lines: its values, and their probabilities."))
     for rows in shapes:
         values = [value for value, _ in rows]
         are_whole = all(map(_WHOLE.fullmatch, values)) and len(set(values)) == len(values)
@@ -134,9 +134,9 @@ def _with_points(cells: Cells, decimal: str | None, thousands: str | None) -> Ce
 
 def arranged(cells: Cells, guess: Callable[[Cells], Layout], options: Options) -> pd.DataFrame:
     """The table as text, under the labels that it has."""
-    size_limits.require_at_most(sum(map(len, cells)), 2 * size_limits.MOST_CELLS, "cells in a file")
+    size_limits.require_at_most(sum(map(len, cells)), 2 * size_limits.MOST_CELLS, say("cells in a file"))
     if not cells:
-        raise DataError("The file is empty. Give a table.")
+        raise DataError(say("The file is empty. Give a table."))
     stripped = [[cell.strip() for cell in row] for row in cells]
     cells = _with_points(stripped, options.get("decimal"), options.get("thousands"))
     header, labels = guess(cells)
@@ -166,7 +166,13 @@ def without_totals(table: pd.DataFrame) -> pd.DataFrame:
             *values, total = (exact(cell, f"At {row}, {column}") for row, cell in cells.items())
             if sp.cancel(sp.Add(*values) - total) != 0:
                 raise DataError(
-                    f"{name} is {total} at {column}, where the cells sum to {sp.Add(*values)}. Check them."
+                    say(
+                        "{name} is {total} at {column}, where the cells sum to {Add}. Check them.",
+                        name=name,
+                        total=total,
+                        column=column,
+                        Add=sp.Add(*values),
+                    )
                 )
     warn([say("{name} holds the totals of the table, and was left out.", name=name)])
     return table.iloc[:-1]

@@ -19,6 +19,7 @@ from narwhals.typing import IntoDataFrame
 from factoscope.errors import DataError
 from factoscope.exact import size_limits
 from factoscope.exact.syntax.expression_parser import parse
+from factoscope.messages import say
 
 Number: TypeAlias = int | float | Fraction | Decimal | np.number | str | sp.Expr
 Numbers: TypeAlias = Iterable[Number] | sp.MatrixBase
@@ -40,11 +41,11 @@ def exact(value: object, place: str, symbols: Iterable[sp.Symbol] = ()) -> sp.Ex
     try:
         result = expression(value, symbols)
     except DataError as problem:
-        raise DataError(f"{place}: {problem}") from None
+        raise DataError(say("{place}: {problem}", place=place, problem=problem)) from None
     if not isinstance(result, sp.Expr) or result in UNDEFINED or result.has(sp.nan, sp.zoo):
-        raise DataError(f"{place}: {result} is not a finite number.")
+        raise DataError(say("{place}: {result} is not a finite number.", place=place, result=result))
     if result.is_number and result.is_real is False:
-        raise DataError(f"{place}: {result} is not a real number.")
+        raise DataError(say("{place}: {result} is not a real number.", place=place, result=result))
     return result
 
 
@@ -59,7 +60,7 @@ def expression(value: object, symbols: Iterable[sp.Symbol] = ()) -> sp.Basic:
     if isinstance(value, sp.Basic):
         return value.xreplace({number: _meant(number) for number in value.atoms(sp.Float)})
     if is_missing(value):
-        raise DataError("The value is missing or infinite. Write a number such as 0, 0.25 or 8/5.")
+        raise DataError(say("The value is missing or infinite. Write a number such as 0, 0.25 or 8/5."))
     if isinstance(value, numbers.Rational):
         return size_limits.checked(sp.Rational(int(value.numerator), int(value.denominator)))
     if isinstance(value, np.bool_):
@@ -68,7 +69,9 @@ def expression(value: object, symbols: Iterable[sp.Symbol] = ()) -> sp.Basic:
         return _meant(value)
     if isinstance(value, str | Decimal):
         return parse(str(value), symbols)
-    raise DataError(f"A {type(value).__name__} is not a number. Give a number, or text such as '8/5'.")
+    raise DataError(
+        say("A {name} is not a number. Give a number, or text such as '8/5'.", name=type(value).__name__)
+    )
 
 
 def _meant(number: object) -> sp.Rational:
@@ -113,7 +116,11 @@ def outcomes(values: object, name: str) -> list[Outcome]:
         result = [outcome(value, f"A value of {name}") for value in given]
     if len(set(result)) < len(result):
         repeated = next(value for index, value in enumerate(result) if value in result[:index])
-        raise DataError(f"{name} takes the value {repeated} twice. List each value once.")
+        raise DataError(
+            say(
+                "{name} takes the value {repeated} twice. List each value once.", name=name, repeated=repeated
+            )
+        )
     return result
 
 
@@ -136,7 +143,9 @@ def items(values: object, most: int, what: str) -> list[Any]:
     if isinstance(values, sp.MatrixBase):
         values = values.flat()
     if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
-        raise DataError(f"Give the {what} as a list, not as a {type(values).__name__}.")
+        raise DataError(
+            say("Give the {what} as a list, not as a {name}.", what=what, name=type(values).__name__)
+        )
     listed = list(islice(values, most + 1))
     size_limits.require_at_most(len(listed), most, what)
     return listed
@@ -212,7 +221,7 @@ def _mirrored(table: object, most: int, diagonal: int | None) -> Sequence[list[o
         {len(row) for row in rows} != {len(rows)} and any(len(row) != at for at, row in enumerate(rows, 1))
     ):
         raise DataError(
-            "The matrix is not square. Give all its rows, or its lower triangle with the diagonal."
+            say("The matrix is not square. Give all its rows, or its lower triangle with the diagonal.")
         )
     given = {
         (i, j): cell
@@ -231,11 +240,16 @@ def _rows(table: object, most_rows: int, most_columns: int) -> Sequence[list[obj
     for row in items(table, most_rows, "rows"):
         rows.append(items(row, most_columns, "cells of a row"))
         cells += len(rows[-1])
-        size_limits.require_at_most(cells, size_limits.MOST_CELLS, "cells")
+        size_limits.require_at_most(cells, size_limits.MOST_CELLS, say("cells"))
         if len(rows[-1]) != len(rows[0]):
             raise DataError(
-                f"Row {len(rows)} has {len(rows[-1])} cells, and row 1 has {len(rows[0])}. Fill every cell."
+                say(
+                    "Row {count} has {count_2} cells, and row 1 has {count_3}. Fill every cell.",
+                    count=len(rows),
+                    count_2=len(rows[-1]),
+                    count_3=len(rows[0]),
+                )
             )
     if not cells:
-        raise DataError("The table is empty. Give its rows, as in [[1, 2], [3, 4]].")
+        raise DataError(say("The table is empty. Give its rows, as in [[1, 2], [3, 4]]."))
     return rows

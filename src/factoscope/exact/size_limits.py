@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 import sympy as sp
 
 from factoscope.errors import DataError
+from factoscope.messages import say
 
 MOST_CHARACTERS = 300
 MOST_NESTING = 20
@@ -35,7 +36,13 @@ MOST_TABLE_DIGITS = 40
 def require_at_most(size: float | sp.Expr, limit: int, what: str) -> None:
     """Refuse a size beyond its limit."""
     if size > limit:
-        raise DataError(f"Exact arithmetic takes at most {limit:,} {what}. Give something smaller.")
+        raise DataError(
+            say(
+                "Exact arithmetic takes at most {limit:,} {what}. Give something smaller.",
+                limit=limit,
+                what=what,
+            )
+        )
 
 
 def _largest(value: sp.Basic) -> int:
@@ -52,21 +59,23 @@ def common_denominator(values: Iterable[sp.Basic], most_digits: int) -> int:
     denominator = 1
     for value in values:
         denominator = math.lcm(denominator, *(number.q for number in value.atoms(sp.Rational)))
-        require_at_most(math.log10(denominator), most_digits, "digits in a common denominator")
+        require_at_most(math.log10(denominator), most_digits, say("digits in a common denominator"))
     return denominator
 
 
 def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
     """`base ** exponent`, if that is small enough to compute and to expand."""
     size = abs(exponent) if exponent.is_Rational else _size(exponent)
-    require_at_most(max(size, _largest(exponent) // 100), MOST_EXPONENT, "as an exponent")
+    require_at_most(max(size, _largest(exponent) // 100), MOST_EXPONENT, say("as an exponent"))
     # exp(k·log(a)) turns into a ** k as soon as it is built.
     length = max(digits(part) for part in (base, *exponent.atoms(sp.log)))
-    require_at_most(length * size, MOST_DIGITS, "digits in a number")
+    require_at_most(length * size, MOST_DIGITS, say("digits in a number"))
     if exponent.is_number and not exponent.is_Integer:
-        require_at_most(length, MOST_ROOT_DIGITS, "digits under a root")
+        require_at_most(length, MOST_ROOT_DIGITS, say("digits under a root"))
         if base.is_number and base.is_extended_negative:
-            raise DataError(f"{base} is negative, and has no real power {exponent}.")
+            raise DataError(
+                say("{base} is negative, and has no real power {exponent}.", base=base, exponent=exponent)
+            )
     return checked(base**exponent)
 
 
@@ -83,38 +92,40 @@ def _size(value: sp.Basic) -> sp.Expr:
 
 
 def factorial(value: sp.Expr) -> sp.Expr:
-    require_at_most(max(_largest(value), _size(value)), MOST_FACTORIAL, "in a factorial")
+    require_at_most(max(_largest(value), _size(value)), MOST_FACTORIAL, say("in a factorial"))
     if value.is_number and not value.is_Integer:
-        raise DataError(f"A factorial is of a whole number, not of {value}.")
+        raise DataError(say("A factorial is of a whole number, not of {value}.", value=value))
     return sp.factorial(value)
 
 
 def binomial(total: sp.Expr, chosen: sp.Expr) -> sp.Expr:
     largest = max(_largest(total), _largest(chosen), _size(total), _size(chosen))
-    require_at_most(largest, MOST_EXPONENT, "in a binomial coefficient")
+    require_at_most(largest, MOST_EXPONENT, say("in a binomial coefficient"))
     if chosen.is_number and not chosen.is_Integer:
-        raise DataError(f"A binomial coefficient chooses a whole number, not {chosen}.")
+        raise DataError(say("A binomial coefficient chooses a whole number, not {chosen}.", chosen=chosen))
     if not total.is_Integer:
-        require_at_most(_size(chosen), MOST_DEGREE if total.is_Atom else MOST_ARGUMENTS, "as a degree")
+        require_at_most(_size(chosen), MOST_DEGREE if total.is_Atom else MOST_ARGUMENTS, say("as a degree"))
     return sp.binomial(total, chosen)
 
 
 def rising(start: sp.Expr, count: sp.Expr) -> sp.Expr:
     require_at_most(
-        _size(count), MOST_FACTORIAL if start.is_Rational else MOST_DEGREE, "factors in a product"
+        _size(count), MOST_FACTORIAL if start.is_Rational else MOST_DEGREE, say("factors in a product")
     )
     return sp.rf(start, count)
 
 
 def harmonic(value: sp.Expr, *order: sp.Expr) -> sp.Expr:
-    require_at_most(_largest(value), 2 * MOST_DIGITS, "terms in a harmonic number")
+    require_at_most(_largest(value), 2 * MOST_DIGITS, say("terms in a harmonic number"))
     return sp.harmonic(value, *order)
 
 
 def _require_roundable(*values: sp.Expr) -> None:
     if not all(value.is_Rational for value in values):
         largest = max(map(_size, values))
-        require_at_most(sp.log(largest + 1).evalf(5) / math.log(10), MOST_ROUNDED_DIGITS, "digits to round")
+        require_at_most(
+            sp.log(largest + 1).evalf(5) / math.log(10), MOST_ROUNDED_DIGITS, say("digits to round")
+        )
 
 
 def floor(value: sp.Expr) -> sp.Expr:
@@ -129,24 +140,27 @@ def remainder(value: sp.Expr, divisor: sp.Expr) -> sp.Expr:
 
 
 def logarithm(*values: sp.Expr) -> sp.Expr:
-    require_at_most(max(map(digits, values)), MOST_ROOT_DIGITS, "digits in a logarithm")
+    require_at_most(max(map(digits, values)), MOST_ROOT_DIGITS, say("digits in a logarithm"))
     if any(value.is_extended_nonpositive for value in values):
         raise DataError(
-            f"A logarithm is of a positive number, not of {min(values, key=sp.default_sort_key)}."
+            say(
+                "A logarithm is of a positive number, not of {name}.",
+                name=min(values, key=sp.default_sort_key),
+            )
         )
     return sp.log(*values)
 
 
 def checked(value: sp.Basic) -> sp.Basic:
     """The value itself, unless its numbers are too long or it would expand too far."""
-    require_at_most(digits(value), MOST_DIGITS, "digits in a number")
+    require_at_most(digits(value), MOST_DIGITS, say("digits in a number"))
     if value.is_Atom:
         return value
     terms, degree = _expanded_size(value)
-    require_at_most(degree, MOST_DEGREE, "as a degree")
-    require_at_most(terms, MOST_TERMS, "terms in an expanded expression")
+    require_at_most(degree, MOST_DEGREE, say("as a degree"))
+    require_at_most(terms, MOST_TERMS, say("terms in an expanded expression"))
     if value.is_number and not value.has(sp.Sum) and (size := abs(value.evalf(5))).is_positive:
-        require_at_most(abs(sp.log(size)) / math.log(10), MOST_DIGITS, "digits in a number")
+        require_at_most(abs(sp.log(size)) / math.log(10), MOST_DIGITS, say("digits in a number"))
     return value
 
 

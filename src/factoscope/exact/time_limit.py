@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 from factoscope.errors import DataError
+from factoscope.messages import say
 
 MOST_SECONDS = 10.0
 
@@ -46,6 +47,9 @@ def time_limit() -> Iterator[None]:
             watcher.join()
     except (_OutOfTime, RecursionError):
         raise DataError(
-            f"Exact arithmetic takes at most {MOST_SECONDS:g} seconds, and this needs more. "
-            "Give values to the symbols, or something smaller."
+            say(
+                "Exact arithmetic takes at most {most_seconds:g} seconds, and this needs more. Give values "
+                "to the symbols, or something smaller.",
+                most_seconds=MOST_SECONDS,
+            )
         ) from None

@@ -14,6 +14,7 @@ from factoscope.exact.cell_layout import Cells, Layout, Options
 from factoscope.exact.laws.distribution import Distribution
 from factoscope.exact.laws.joint_law import JointLaw
 from factoscope.exact.laws.law import Law
+from factoscope.messages import say
 from factoscope.tables.files import match_columns, read_cells
 
 _FOR_THE_READER = {"sheet", "separator", "encoding", "skip_rows", "decimal"}
@@ -38,7 +39,7 @@ def assignments(texts: Sequence[str]) -> dict[str, str]:
         part.partition("=") for text in texts for part in re.split(r"[,;\s]\s*(?=\w+\s*=)", text.strip())
     ]
     if not all(sign for _, sign, _ in pairs):
-        raise DataError("--set takes a symbol and its value, as in --set n=6.")
+        raise DataError(say("--set takes a symbol and its value, as in --set n=6."))
     return {name.strip(): value for name, _, value in pairs}
 
 
@@ -61,7 +62,12 @@ def _typed(text: str) -> Cells:
 
 def _cells(source: str, options: Options) -> Cells:
     if unused := options.keys() - _FOR_THE_READER - _FOR_THE_LAYOUT:
-        raise DataError(f"--{min(unused).replace('_', '-')} does not apply to exact tables. Leave it out.")
+        raise DataError(
+            say(
+                "--{text} does not apply to exact tables. Leave it out.",
+                text=min(unused).replace("_", "-"),
+            )
+        )
     if is_file(source) or _FILE_NAME.fullmatch(source):
         cells = read_cells(Path(source), **{name: options[name] for name in options.keys() & _FOR_THE_READER})
     else:
@@ -94,8 +100,10 @@ def read_data(
         shares = list(table.pop(match_columns(weights, table.columns)[0]))
     if not matrix and list(table.index) == list(table.columns) and layout.is_text(str(table.columns[0])):
         raise DataError(
-            "The rows and the columns have the same names, as in a matrix of covariances or of distances. "
-            "Say which with --matrix, or rename the rows."
+            say(
+                "The rows and the columns have the same names, as in a matrix of covariances or of "
+                "distances. Say which with --matrix, or rename the rows."
+            )
         )
     return table, shares
 
@@ -106,7 +114,7 @@ def refuse_distances(table: pd.DataFrame) -> None:
     is_square = len(table) == table.shape[1] > 2 and isinstance(table.index, pd.RangeIndex)
     if is_square and (cells == cells.T).all() and set(cells.diagonal()) == {"0"}:
         raise DataError(
-            "This looks like distances. Give --matrix distance; or, if these are points, label them."
+            say("This looks like distances. Give --matrix distance; or, if these are points, label them.")
         )
 
 
@@ -130,7 +138,14 @@ def set_apart(
     for row in (row for text in typed for row in _typed(text if _POINT.match(text) else f"({text})")):
         name = row.pop(0) if layout.is_text(row[0]) else f"S{len(parts) + 1}"
         if len(row) != table.shape[1]:
-            raise DataError(f"{name} has {len(row)} values, for {table.shape[1]} columns. Give one for each.")
+            raise DataError(
+                say(
+                    "{name} has {count} values, for {shape} columns. Give one for each.",
+                    name=name,
+                    count=len(row),
+                    shape=table.shape[1],
+                )
+            )
         parts.append(pd.DataFrame([row], [name], table.columns))
     return table, weights, pd.concat(parts)
 

@@ -9,6 +9,7 @@ import pandas as pd
 from factoscope.aliases import TableLike
 from factoscope.errors import DataError
 from factoscope.export.cells import to_polars, write_csv
+from factoscope.messages import say
 from factoscope.model.estimator import Estimator
 from factoscope.model.interface import HoldsModel, require_estimator
 from factoscope.output import PathLike, refuse_overwriting, replacing
@@ -34,7 +35,9 @@ def write_coordinates(model: Estimator | HoldsModel, data: TableLike, path: Path
 def write_blocks(blocks: Iterator[pd.DataFrame], path: PathLike) -> int:
     suffix, n_rows = Path(path).suffix.lower(), 0
     if suffix not in (".csv", ".parquet"):
-        raise DataError(f"Coordinates go to a file ending in .csv or .parquet, not to {str(path)!r}.")
+        raise DataError(
+            say("Coordinates go to a file ending in .csv or .parquet, not to {path!r}.", path=str(path))
+        )
     with replacing(path) as scratch, scratch.open("wb") as stream, ExitStack() as stack:
         for number, block in enumerate(blocks):
             n_rows += len(block)

@@ -16,7 +16,7 @@ from factoscope.errors import DataError, require_choice
 from factoscope.export.cells import flat_table, write_csv
 from factoscope.export.result_tables import all_tables
 from factoscope.export.typeset_tables import typeset_tables
-from factoscope.messages import LANGUAGES
+from factoscope.messages import LANGUAGES, say
 from factoscope.model.interface import Reportable, Subject, subjects_in
 from factoscope.narrative.whole_report import Report
 from factoscope.output import OutputFolder, PathLike, replacing, tables_format
@@ -91,8 +91,13 @@ def _write_workbook(tables: Mapping[str, pd.DataFrame], path: Path) -> None:
     for name, table in tables.items():
         if len(table) > _SHEET_ROWS or table.shape[1] + table.index.nlevels > _SHEET_COLUMNS:
             raise DataError(
-                f"The table {name!r} is {len(table):,} × {table.shape[1]:,}, more than a sheet holds. "
-                "Write the tables to a folder instead."
+                say(
+                    "The table {name!r} is {count:,} × {shape:,}, more than a sheet holds. Write the tables "
+                    "to a folder instead.",
+                    name=name,
+                    count=len(table),
+                    shape=table.shape[1],
+                )
             )
     with replacing(path) as scratch, TemporaryDirectory(ignore_cleanup_errors=True) as sheets:
         # Zipped in memory: an archive left open on a full disk would complain again as it is collected.

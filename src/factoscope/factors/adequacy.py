@@ -87,7 +87,9 @@ def bartlett_variances(
     ChiSquare(statistic=9.7..., df=1, pvalue=0.001...)
     """
     if isinstance(data, Correlation):
-        raise DataError("A correlation matrix does not hold the variances. Give the table of observations.")
+        raise DataError(
+            say("A correlation matrix does not hold the variances. Give the table of observations.")
+        )
     answers = read_answers(open_source(data, sample_weight, weight_kind))
     warn(answers.notes)
     degrees, variances = np.diag(answers.sums.counts) - 1, np.diag(answers.sums.covariance)
@@ -111,7 +113,9 @@ def prune_by_kmo(
     [3]
     """
     if not (isinstance(threshold, Real) and 0 <= threshold <= 1):
-        raise DataError(f"threshold must be a number from 0 to 1, not {threshold!r}.")
+        raise DataError(
+            say("threshold must be a number from 0 to 1, not {threshold!r}.", threshold=threshold)
+        )
     whole = _prepared(data, correlation, sample_weight, weight_kind)
     names, matrix = whole.matrix.columns.tolist(), whole.matrix.to_numpy()
     inverse, kept = np.linalg.inv(matrix), np.arange(len(names))

@@ -9,6 +9,7 @@ import pandas as pd
 from factoscope.core.types import Flags, Floats
 from factoscope.errors import DataError
 from factoscope.factors.answer_sheet import AnswerSheet
+from factoscope.messages import say
 from factoscope.tables.sources import row_name
 
 Limits: TypeAlias = tuple[float, float]
@@ -22,7 +23,11 @@ def checked_limits(limits: object) -> Limits:
     if not (
         len(ends) == 2 and all(isinstance(end, Real) for end in ends) and -np.inf < ends[0] < ends[1] < np.inf
     ):
-        raise DataError(f"limits are the lowest and the highest answer, such as (1, 5), not {limits!r}.")
+        raise DataError(
+            say(
+                "limits are the lowest and the highest answer, such as (1, 5), not {limits!r}.", limits=limits
+            )
+        )
     return float(ends[0]), float(ends[1])
 
 
@@ -34,7 +39,7 @@ def usual_limits(values: Floats) -> Limits:
     """
     tally = pd.Series(values.ravel()).value_counts().sort_index()
     if tally.empty:
-        raise DataError("These items hold no answer at all. Give other columns.")
+        raise DataError(say("These items hold no answer at all. Give other columns."))
     levels, counts = tally.index.to_numpy(), tally.to_numpy()
     # One step may go unused in a small sample, so it takes two to end the run.
     runs = np.cumsum(np.diff(levels, prepend=levels[0]) > 2)
@@ -54,7 +59,14 @@ def refuse_off_scale(sheet: AnswerSheet, limits: Limits) -> None:
         row, column = np.argwhere(beyond)[0]
         value = f"{sheet.values[row, column]:g}"
         raise DataError(
-            f"Item {sheet.names[column]!r} holds {value} in row {row_name(sheet.labels, row)}, off the scale "
-            f"of {limits[0]:g} to {limits[1]:g}. If it stands for no answer, mark it as missing: "
-            f"--missing-values={value}, or data.replace({value}, numpy.nan). Otherwise, give wider limits."
+            say(
+                "Item {name!r} holds {value} in row {row}, off the scale of {limit:g} to {limit_2:g}. If it "
+                "stands for no answer, mark it as missing: --missing-values={value}, or "
+                "data.replace({value}, numpy.nan). Otherwise, give wider limits.",
+                name=sheet.names[column],
+                value=value,
+                row=row_name(sheet.labels, row),
+                limit=limits[0],
+                limit_2=limits[1],
+            )
         )

@@ -10,6 +10,7 @@ from factoscope.core.row_count import RowCount
 from factoscope.core.types import Flags, Floats, Integers
 from factoscope.errors import DataError
 from factoscope.factors.items import Items
+from factoscope.messages import say
 from factoscope.tables.sources import Input, open_source
 
 MOST_ANSWERS = 200_000_000
@@ -35,7 +36,12 @@ class AnswerSheet:
         blocks, labels, weights, cells = [], [], [], 0
         for frame in source.frames(items.names if items.named else None):
             if (cells := cells + frame.n_rows * len(items.kept)) > MOST_ANSWERS:
-                raise DataError(f"The items hold over {MOST_ANSWERS:,} answers. Use a sample of the rows.")
+                raise DataError(
+                    say(
+                        "The items hold over {most_answers:,} answers. Use a sample of the rows.",
+                        most_answers=MOST_ANSWERS,
+                    )
+                )
             blocks.append(np.asarray(items.table(frame).numbers.to_array(), float))
             items.refuse_infinity(blocks[-1], frame, slice(0, None))
             labels.append(frame.labels)

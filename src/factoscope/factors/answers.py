@@ -35,7 +35,9 @@ def read_answers(source: Input, missing: str = "pairwise", margins: bool = False
     lost = sums.rows.nominal - np.diag(shared)
     names = listed(items.names[lost > 1e-11 * sums.rows.nominal])
     if missing == "error":
-        raise DataError(f"Values are missing in {names}. Fill them, or use missing='pairwise' or 'drop'.")
+        raise DataError(
+            say("Values are missing in {names}. Fill them, or use missing='pairwise' or 'drop'.", names=names)
+        )
     if missing == "drop":
         complete = fold_pairs(source, items, complete_only=True, margins=margins)
         note = say(
@@ -60,10 +62,13 @@ def fold_pairs(source: Input, items: Items, complete_only: bool = False, margins
 def _usable(answers: Answers, source: Input) -> Answers:
     items, sums, notes = answers.items, answers.sums, list(answers.notes)
     if sums.rows.count < 2:
-        kind = "complete rows" if answers.complete_only else "rows"
+        kind = say("complete rows") if answers.complete_only else "rows"
         raise DataError(
-            f"Correlations need at least 2 {kind} of non-zero weight, not {sums.rows.count} "
-            "sample(s). Add rows."
+            say(
+                "Correlations need at least 2 {kind} of non-zero weight, not {count} sample(s). Add rows.",
+                kind=kind,
+                count=sums.rows.count,
+            )
         )
     variances, single = ratio(np.diag(sums.squares), np.diag(sums.weight)), source.head.kinds == Kind.SINGLE
     empty, varying = (
@@ -72,8 +77,10 @@ def _usable(answers: Answers, source: Input) -> Answers:
     )
     if varying.sum() < 2:
         raise DataError(
-            f"Correlations need 2 columns that vary, but these do not: {listed(items.names[~varying])}. "
-            "Add other columns."
+            say(
+                "Correlations need 2 columns that vary, but these do not: {names}. Add other columns.",
+                names=listed(items.names[~varying]),
+            )
         )
     if empty.any():
         notes.append(say("Empty columns were left out: {names}.", names=listed(items.names[empty])))

@@ -48,7 +48,12 @@ class Recipe:
         require_choice("The correlation method", self.method, METHODS)
         require_choice("thresholds", self.thresholds, ("global", "pairwise"))
         if not (self.correction is None or (isinstance(self.correction, Real) and 0 <= self.correction <= 1)):
-            raise DataError(f"correction must be None or a number from 0 to 1, not {self.correction!r}.")
+            raise DataError(
+                say(
+                    "correction must be None or a number from 0 to 1, not {correction!r}.",
+                    correction=self.correction,
+                )
+            )
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,14 +131,21 @@ def correlate_answers(source: Input, answers: Answers, recipe: Recipe) -> Correl
     if np.isnan(matrix).any():
         first, second = np.argwhere(np.isnan(matrix))[0]
         raise DataError(
-            f"Columns {listed(map(repr, names[[first, second]]))} have no correlation: they share "
-            f"{sums.counts[first, second]:.0f} row(s), in which one does not vary. Leave one of them out."
+            say(
+                "Columns {names} have no correlation: they share {count:.0f} row(s), in which one does not "
+                "vary. Leave one of them out.",
+                names=listed(map(repr, names[[first, second]])),
+                count=sums.counts[first, second],
+            )
         )
     if recipe.method != "pearson":
         if not source.in_memory:
             raise DataError(
-                f"{recipe.method.capitalize()} correlations need the table in memory. Load it with "
-                "read_table, or use Pearson correlations, which are summed block by block."
+                say(
+                    "{method} correlations need the table in memory. Load it with read_table, or use "
+                    "Pearson correlations, which are summed block by block.",
+                    method=recipe.method.capitalize(),
+                )
             )
         table = answers.items.table(source.head, answers.complete_only)
         if recipe.method == "spearman":
@@ -187,15 +199,22 @@ def factorable_answers(source: Input, answers: Answers, recipe: Recipe) -> Corre
 def factorable(correlation: Correlation, sample_weight: Any = None) -> Correlation:
     """The same correlations as a positive definite matrix, or a refusal if it is singular."""
     if sample_weight is not None:
-        raise DataError("A correlation matrix has no rows to weigh. Give the weights to correlate instead.")
+        raise DataError(
+            say("A correlation matrix has no rows to weigh. Give the weights to correlate instead.")
+        )
     names = correlation.matrix.columns
     if correlation.n_obs <= len(names):
         sampled = isinstance(correlation, ItemCorrelation) and correlation.weight_kind_ == "sampling"
-        effective = " (in effect, given their weights)" if sampled else ""
+        effective = say(" (in effect, given their weights)") if sampled else ""
         raise DataError(
-            f"There are {len(names):,} items and only {correlation.n_obs:,.0f} rows{effective}, so their "
-            "correlation matrix is singular. Factoring needs more rows than columns: leave items out, or use "
-            "PCA. If this table is itself a correlation matrix, pass Correlation(matrix, n_obs)."
+            say(
+                "There are {count:,} items and only {n_obs:,.0f} rows{effective}, so their correlation "
+                "matrix is singular. Factoring needs more rows than columns: leave items out, or use PCA. "
+                "If this table is itself a correlation matrix, pass Correlation(matrix, n_obs).",
+                count=len(names),
+                n_obs=correlation.n_obs,
+                effective=effective,
+            )
         )
     if _least_eigenvalue(correlation.matrix) > NULL_EIGENVALUE:
         return correlation
@@ -206,8 +225,11 @@ def factorable(correlation: Correlation, sample_weight: Any = None) -> Correlati
 def _refuse_dependence(matrix: Floats, names: pd.Index) -> None:
     if (dependent := dependent_columns(matrix)).any():
         raise DataError(
-            f"The correlation matrix is singular: columns {listed(map(repr, names[dependent]), 20)} are "
-            "linearly dependent. Leave out the one that is a copy or a total of others."
+            say(
+                "The correlation matrix is singular: columns {names} are linearly dependent. Leave out the "
+                "one that is a copy or a total of others.",
+                names=listed(map(repr, names[dependent]), 20),
+            )
         )
 
 
@@ -241,14 +263,21 @@ def _latent_correlations(
     if recipe.continuous is not None:
         chosen = [recipe.continuous] if isinstance(recipe.continuous, str) else list(recipe.continuous)
         if unknown := [name for name in chosen if name not in names]:
-            raise DataError(f"continuous names columns that are not among the items: {listed(unknown)}.")
+            raise DataError(
+                say("continuous names columns that are not among the items: {names}.", names=listed(unknown))
+            )
         declared, most_levels, mixed = names.isin(chosen), ordinal.MOST_LEVELS, False
     coded = ordinal.code_columns(table, most_levels)
     too_fine = np.array([column is None for column in coded]) & ~declared
     if too_fine.any() and not mixed:
         raise DataError(
-            f"Too many distinct values for {recipe.method} correlations, which take {most_levels} at most, "
-            f"in {listed(map(repr, names[too_fine]))}. Use 'mixed', which treats such columns as continuous."
+            say(
+                "Too many distinct values for {method} correlations, which take {most_levels} at most, in "
+                "{names}. Use 'mixed', which treats such columns as continuous.",
+                method=recipe.method,
+                most_levels=most_levels,
+                names=listed(map(repr, names[too_fine])),
+            )
         )
     continuous = too_fine | declared
     columns = {at: column for at, column in enumerate(coded) if column and not continuous[at]}

@@ -152,8 +152,10 @@ class FactorAnalysis(FactorResults):
         items, scorer = self._fitted.items, self._fitted.scorer
         if scorer is None or isinstance(rows, Correlation):
             raise DataError(
-                "Scores need rows, with the items' means and deviations, which a correlation matrix lacks. "
-                "Fit the table itself, or multiply standardised rows by score_weights_."
+                say(
+                    "Scores need rows, with the items' means and deviations, which a correlation matrix "
+                    "lacks. Fit the table itself, or multiply standardised rows by score_weights_."
+                )
             )
         return np.concatenate([scorer.score(frame, items, new=True) for frame in self.frames(rows)])
 
@@ -201,8 +203,11 @@ class FactorAnalysis(FactorResults):
         }
         if not factors:
             raise DataError(
-                f"No factor has two items with a loading of {cutoff:g} or more, so there is nothing to "
-                "confirm."
+                say(
+                    "No factor has two items with a loading of {cutoff:g} or more, so there is nothing to "
+                    "confirm.",
+                    cutoff=cutoff,
+                )
             )
         is_ordinal, general = self.correlation in ("polychoric", "tetrachoric"), self._fitted.rotation.general
         return self.like(CFA)(factors, is_ordinal, orthogonal=general, weight_kind=self.weight_kind)
@@ -274,7 +279,7 @@ class FactorAnalysis(FactorResults):
         if self.n_factors is not None:
             require_count("n_factors", self.n_factors)
         if not (isinstance(self.tol, Real) and float(self.tol) >= 0):
-            raise DataError(f"tol must be a number of zero or more, not {self.tol!r}.")
+            raise DataError(say("tol must be a number of zero or more, not {tol!r}.", tol=self.tol))
 
     def _solve(
         self, items: Items, correlation: Correlation, sums: PairSums | None, extremes: Floats | None = None

@@ -32,12 +32,18 @@ def congruence(
     if any(isinstance(each.index, pd.RangeIndex) for each in (first, second)):
         if len(first) != len(second):
             raise DataError(
-                f"The solutions have {len(first)} and {len(second)} items. Give the same ones, or name them."
+                say(
+                    "The solutions have {count} and {count_2} items. Give the same ones, or name them.",
+                    count=len(first),
+                    count_2=len(second),
+                )
             )
     elif not first.index.equals(second.index):
         shared = first.index.intersection(second.index, sort=False)
         if len(shared) < 2 or not (first.index.is_unique and second.index.is_unique):
-            raise DataError("The solutions must share two items or more, each named once. Rename the items.")
+            raise DataError(
+                say("The solutions must share two items or more, each named once. Rename the items.")
+            )
         if len(alone := first.index.symmetric_difference(second.index, sort=False)):
             warn([say("Left out, being in only one of the two solutions: {names}.", names=listed(alone))])
         first, second = first.loc[shared], second.loc[shared]
@@ -51,7 +57,9 @@ def _loadings(solution: object) -> pd.DataFrame:
             float
         )
     except (TypeError, ValueError):
-        raise DataError("congruence takes two fitted factor models, or two tables of loadings.") from None
+        raise DataError(
+            say("congruence takes two fitted factor models, or two tables of loadings.")
+        ) from None
     if table.empty or not np.isfinite(table.to_numpy()).all():
-        raise DataError("The loadings must all be finite numbers. Fill in those that are blank.")
+        raise DataError(say("The loadings must all be finite numbers. Fill in those that are blank."))
     return table

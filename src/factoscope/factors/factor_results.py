@@ -247,7 +247,7 @@ class FactorResults(Ordination):
     def scales(self, cutoff: float = SALIENT_LOADING) -> tuple[pd.DataFrame, pd.DataFrame]:
         """`scales_` and `scale_items_`, from the items whose largest loading reaches `cutoff`."""
         if not cutoff > 0:
-            raise DataError(f"cutoff must be a positive number, not {cutoff!r}.")
+            raise DataError(say("cutoff must be a positive number, not {cutoff!r}.", cutoff=cutoff))
         state = self._fitted
         keys = scale_keys(state.rotation.loadings.to_numpy(), cutoff, state.rotation.general)
         if state.groups is not None:

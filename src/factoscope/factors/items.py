@@ -13,7 +13,7 @@ from factoscope.core.table import Table
 from factoscope.core.threads import in_threads
 from factoscope.core.types import Flags, Floats, Integers
 from factoscope.errors import DataError
-from factoscope.messages import listed
+from factoscope.messages import listed, say
 from factoscope.tables.frames import Frame, Kind, Levels
 from factoscope.tables.sources import row_name
 
@@ -40,8 +40,13 @@ class Items:
         width = len(frame.names)
         if not 2 <= width <= MOST_ITEMS:
             raise DataError(
-                f"Found {width} feature(s) (shape=({frame.n_rows}, {width})) while a minimum of 2 is "
-                f"required. Give between 2 and {MOST_ITEMS:,} columns to correlate."
+                say(
+                    "Found {width} feature(s) (shape=({n_rows}, {width})) while a minimum of 2 is required. "
+                    "Give between 2 and {most_items:,} columns to correlate.",
+                    width=width,
+                    n_rows=frame.n_rows,
+                    most_items=MOST_ITEMS,
+                )
             )
         return cls.among(frame, np.arange(width))
 
@@ -73,12 +78,21 @@ class Items:
             positions = frame.names.get_indexer(self.names)
             if (positions < 0).any():
                 absent = listed(map(repr, self.names[positions < 0]))
-                raise DataError(f"The rows lack columns that the model was fitted on: {absent}. Add them.")
+                raise DataError(
+                    say(
+                        "The rows lack columns that the model was fitted on: {absent}. Add them.",
+                        absent=absent,
+                    )
+                )
             return positions
         if len(frame.names) != len(self.columns):
             raise DataError(
-                f"X has {len(frame.names)} features, but FactorAnalysis is expecting {len(self.columns)} "
-                "features as input. Give the columns that it was fitted on."
+                say(
+                    "X has {count} features, but FactorAnalysis is expecting {count_2} features as input. "
+                    "Give the columns that it was fitted on.",
+                    count=len(frame.names),
+                    count_2=len(self.columns),
+                )
             )
         return self.kept
 
@@ -106,8 +120,11 @@ class Items:
         if (infinite := np.isinf(tile)).any():
             row, column = np.argwhere(infinite)[0]
             raise DataError(
-                f"Column {self.names.tolist()[column]!r} holds infinity in row "
-                f"{row_name(frame.labels, rows.start + row)}. Correct it, or mark it as missing."
+                say(
+                    "Column {name!r} holds infinity in row {row}. Correct it, or mark it as missing.",
+                    name=self.names.tolist()[column],
+                    row=row_name(frame.labels, rows.start + row),
+                )
             )
 
     def _numbers(self, frame: Frame) -> Numbers:
@@ -139,10 +156,22 @@ def _column(frame: Frame, position: int, order: Levels) -> Floats:
     for code in np.unique(codes[codes >= 0]):
         if levels[code] not in numbers:
             advice = (
-                f"Its scale is {listed(order)}: mark any other answer as missing (missing_values)."
+                say(
+                    "Its scale is {names}: mark any other answer as missing (missing_values).",
+                    names=listed(order),
+                )
                 if order
-                else "Items must be numbers or ordered categories: leave this column out, or give the order "
-                "of its words, with read_table's answers or with pandas.CategoricalDtype(ordered=True)."
+                else say(
+                    "Items must be numbers or ordered categories: leave this column out, or give the order "
+                    "of its words, with read_table's answers or with pandas.CategoricalDtype(ordered=True)."
+                )
             )
-            raise DataError(f"Column {frame.names.tolist()[position]!r} holds {levels[code]!r}. {advice}")
+            raise DataError(
+                say(
+                    "Column {name!r} holds {level!r}. {advice}",
+                    name=frame.names.tolist()[position],
+                    level=levels[code],
+                    advice=advice,
+                )
+            )
     return np.array([*(numbers.get(level, np.nan) for level in levels), np.nan], float)[codes]

@@ -7,6 +7,7 @@ import pandas as pd
 
 from factoscope.aliases import Label
 from factoscope.errors import DataError
+from factoscope.messages import say
 
 Keys: TypeAlias = Mapping[str, Iterable[Label]]
 
@@ -31,7 +32,14 @@ def key_signs(keys: Keys | None, names: list[Label], option: str) -> dict[str, d
         own = signs[scale] = {}
         for at, entry in enumerate(entries):
             if entry in entries[:at]:
-                raise DataError(f"{option} lists {entry!r} twice for {scale!r}. Correct one of the two.")
+                raise DataError(
+                    say(
+                        "{option} lists {entry!r} twice for {scale!r}. Correct one of the two.",
+                        option=option,
+                        entry=entry,
+                        scale=scale,
+                    )
+                )
             turned = entry not in columns and str(entry).startswith(("-", "−"))
             for name in match_names(str(entry)[1:] if turned else entry, columns):
                 # An item that a range takes in can be reversed beside it.
@@ -41,16 +49,25 @@ def key_signs(keys: Keys | None, names: list[Label], option: str) -> dict[str, d
 
 def listed_keys(keys: Keys | None, option: str) -> dict[str, list[Label]]:
     """The same keys as lists. One text may hold several entries, between commas."""
-    example = "such as {'calm': ['q1', '-q2', 'q3']}"
+    example = say("such as {{'calm': ['q1', '-q2', 'q3']}}")
     if not isinstance(keys, Mapping) or not keys:
-        raise DataError(f"{option} must give each name its items, {example}.")
+        raise DataError(
+            say("{option} must give each name its items, {example}.", option=option, example=example)
+        )
     found = {}
     for scale, entries in keys.items():
         if isinstance(entries, str):
             entries = [entry.strip() for entry in entries.split(",") if entry.strip()]
         found[scale] = list(entries) if isinstance(entries, Iterable) else []
         if not found[scale] or not all(isinstance(entry, Label) for entry in found[scale]):
-            raise DataError(f"{option} must give {scale!r} a list of items, {example}.")
+            raise DataError(
+                say(
+                    "{option} must give {scale!r} a list of items, {example}.",
+                    option=option,
+                    scale=scale,
+                    example=example,
+                )
+            )
     return found
 
 

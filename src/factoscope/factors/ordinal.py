@@ -15,6 +15,7 @@ from factoscope.core.types import Floats, Integers
 from factoscope.errors import DataError
 from factoscope.factors.pairwise import sum_complete
 from factoscope.factors.polychoric import LARGEST_CORRELATION, normal_density, polychoric, thresholds_of
+from factoscope.messages import say
 from factoscope.tables.frames import recode
 
 MOST_LEVELS = 20
@@ -126,8 +127,13 @@ def _over_tables(
     width, levels = len(columns), max(len(column.values) for column in columns)
     if width * levels > _MOST_CROSSED_LEVELS:
         raise DataError(
-            f"{width:,} items of up to {levels} values pass the limit of {_MOST_CROSSED_LEVELS:,} values in "
-            "all. Use fewer items, or Pearson correlations."
+            say(
+                "{width:,} items of up to {levels} values pass the limit of {most_crossed_levels:,} values "
+                "in all. Use fewer items, or Pearson correlations.",
+                width=width,
+                levels=levels,
+                most_crossed_levels=_MOST_CROSSED_LEVELS,
+            )
         )
     indicators = Indicators(tuple(column.codes for column in columns), (levels,) * width)
     tables = indicators.cross_counts(indicators, weights).reshape(width, levels, width, levels)

@@ -127,7 +127,9 @@ def rotated(
         else:
             optimum = search(partial(chosen.criterion, **options), slanted)
     if not np.linalg.cond(optimum.matrix) < 1e5:
-        raise DataError(f"The {name} rotation merged two factors. Use fewer factors, or another rotation.")
+        raise DataError(
+            say("The {name} rotation merged two factors. Use fewer factors, or another rotation.", name=name)
+        )
     general = has_general_factor(name)
     matrix = optimum.matrix
     if "target" in options:
@@ -194,11 +196,13 @@ def _checked_loadings(loadings: Any) -> pd.DataFrame:
     try:
         frame = pd.DataFrame(loadings).astype(float)
     except (TypeError, ValueError):
-        raise DataError("The loadings must be a table of numbers, items by factors.") from None
+        raise DataError(say("The loadings must be a table of numbers, items by factors.")) from None
     if frame.empty or not np.isfinite(frame.to_numpy()).all():
-        raise DataError("The loadings must all be finite numbers. Fill in those that are blank.")
+        raise DataError(say("The loadings must all be finite numbers. Fill in those that are blank."))
     if np.linalg.matrix_rank(frame.to_numpy()) < frame.shape[1]:
-        raise DataError("The factors are linearly dependent. Give items as rows, and drop any null factor.")
+        raise DataError(
+            say("The factors are linearly dependent. Give items as rows, and drop any null factor.")
+        )
     return frame
 
 
@@ -208,11 +212,24 @@ def checked_options(
     for option, value in options.items():
         if option not in allowed:
             raise DataError(
-                f"Rotation {name!r} has no option {option!r}. Its own: {listed(allowed) or 'none'}."
+                say(
+                    "Rotation {name!r} has no option {option!r}. Its own: {value}.",
+                    name=name,
+                    option=option,
+                    value=listed(allowed) or "none",
+                )
             )
         low, high = _RANGES.get(option, (0, 0))
         if option in _RANGES and not (isinstance(value, Real) and low <= float(value) <= high):
-            raise DataError(f"{option} must be a number from {low:g} to {high:g}, not {value!r}.")
+            raise DataError(
+                say(
+                    "{option} must be a number from {low:g} to {high:g}, not {value!r}.",
+                    option=option,
+                    low=low,
+                    high=high,
+                    value=value,
+                )
+            )
     if "target" not in allowed:
         return options
     target = options.get("target")
@@ -225,7 +242,11 @@ def checked_options(
     target = np.asarray(target, float)
     if target.shape != loadings.shape or np.isinf(target).any() or np.isnan(target).all():
         raise DataError(
-            f"A target rotation needs `target`: {len(loadings)} items by {loadings.shape[1]} factors of "
-            "finite numbers, with NaN for the entries left free."
+            say(
+                "A target rotation needs `target`: {count} items by {shape} factors of finite numbers, with "
+                "NaN for the entries left free.",
+                count=len(loadings),
+                shape=loadings.shape[1],
+            )
         )
     return {"target": target}

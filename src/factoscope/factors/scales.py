@@ -85,9 +85,16 @@ def score_scales(
     [1.33, 2.5, 4.0, 4.67]
     """
     if isinstance(data, Correlation):
-        raise DataError("Scales are scored from rows. For a matrix, omega and CFA give the reliabilities.")
+        raise DataError(
+            say("Scales are scored from rows. For a matrix, omega and CFA give the reliabilities.")
+        )
     if not (isinstance(min_answered, Real) and 0 <= min_answered <= 1):
-        raise DataError(f"min_answered is a share of the items, from 0 to 1, not {min_answered!r}.")
+        raise DataError(
+            say(
+                "min_answered is a share of the items, from 0 to 1, not {min_answered!r}.",
+                min_answered=min_answered,
+            )
+        )
     source = open_source(data, sample_weight, weight_kind)
     signs = key_matrix(keys, source.head.names, "keys")
     sheet = AnswerSheet.read(source, named_items(source, signs.index))
@@ -131,7 +138,9 @@ def _scale_limits(
 ) -> tuple[dict[str, Limits], list[str]]:
     given = limits if isinstance(limits, Mapping) else dict.fromkeys(signs, limits)
     if unknown := [name for name in given if name not in signs]:
-        raise DataError(f"limits names scales that keys lacks: {listed(unknown)}. Correct their names.")
+        raise DataError(
+            say("limits names scales that keys lacks: {names}. Correct their names.", names=listed(unknown))
+        )
     ends: dict[str, Limits] = {}
     guessed: dict[Limits, list[str]] = {}
     for scale, key in signs.items():

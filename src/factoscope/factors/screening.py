@@ -17,6 +17,7 @@ from factoscope.factors.keys import key_matrix
 from factoscope.factors.pairwise import ratio
 from factoscope.factors.scale_accounts import screening_account
 from factoscope.factors.scores import fill_gaps
+from factoscope.messages import say
 from factoscope.model.account import Account
 from factoscope.model.interface import Result
 from factoscope.tables.correlation import Correlation
@@ -71,7 +72,7 @@ def screen(data: TableLike, items: ColumnList = None, limits: Limits | None = No
     ((1.0, 5.0), [-99.0], 4)
     """
     if isinstance(data, Correlation):
-        raise DataError("Screening needs the rows, which a matrix lacks. Give the table itself.")
+        raise DataError(say("Screening needs the rows, which a matrix lacks. Give the table itself."))
     source = open_source(data)
     names = source.head.names
     if items is not None:

@@ -34,7 +34,12 @@ def extract(
     most = len(names) - (method != "principal")
     if n_factors > most:
         raise DataError(
-            f"{len(names)} items give at most {most} factor(s), not {n_factors}. Lower n_factors."
+            say(
+                "{count} items give at most {most} factor(s), not {n_factors}. Lower n_factors.",
+                count=len(names),
+                most=most,
+                n_factors=n_factors,
+            )
         )
     extraction = EXTRACTIONS[method](matrix.to_numpy(), n_factors, max_iter, tol)
     loadings = extraction.loadings

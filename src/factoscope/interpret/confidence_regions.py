@@ -10,6 +10,7 @@ from scipy.special import chdtri, fdtri, stdtrit
 from factoscope.core.sampling_support import Support
 from factoscope.core.types import Floats
 from factoscope.errors import DataError
+from factoscope.messages import say
 
 _MANY = 1e9
 
@@ -52,7 +53,9 @@ class Regions:
         """Each point's ellipse in a plane, as matplotlib takes it: `x`, `y`, `width`, `height`, `angle`."""
         count = self.coordinates.shape[1]
         if len(axes) != 2 or not all(axis in range(1, count + 1) for axis in axes):
-            raise DataError(f"axes must be two numbers from 1 to {count}, not {axes!r}.")
+            raise DataError(
+                say("axes must be two numbers from 1 to {count}, not {axes!r}.", count=count, axes=axes)
+            )
         plane = [axis - 1 for axis in axes]
         variances, directions = np.linalg.eigh(self.covariances[:, plane][:, :, plane])
         height, width = 2 * np.sqrt(variances.clip(0) * chdtri(2, 1 - self.confidence)).T

@@ -160,16 +160,18 @@ def permanova(
     if len(names) < 2 or (sizes := np.bincount(codes)).min() < 2:
         lone = listed(map(repr, names[np.bincount(codes) < 2]))
         cause = (
-            f"these have one row: {lone}. Merge them with others"
+            say("these have one row: {lone}. Merge them with others", lone=lone)
             if lone
-            else "there is one alone. Choose another column"
+            else say("there is one alone. Choose another column")
         )
-        raise DataError(f"PERMANOVA needs two groups or more, of two rows or more, and {cause}.")
+        raise DataError(
+            say("PERMANOVA needs two groups or more, of two rows or more, and {cause}.", cause=cause)
+        )
     size, blocks = len(codes), None if strata is None else row_codes(source.head, strata, labels, "strata")[0]
     shares, shuffler = np.full(size, 1 / size), Shuffler(size, n_permutations, seed_of(random_state), blocks)
     products = inner_products(table.squares(), shares)
     if not (total := float(np.trace(products))):
-        raise DataError("All the rows are at the same place, so that there is nothing to map.")
+        raise DataError(say("All the rows are at the same place, so that there is nothing to map."))
     between, pvalue = shuffler.p_value(between_groups(products, codes), len(names) - 1)
     statistic = between / (len(names) - 1) / (max(total - between, 1e-14 * total) / (size - len(names)))
     lengths = distances_to_medians(products, codes)

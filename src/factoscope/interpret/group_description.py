@@ -84,7 +84,9 @@ def describe_groups(
     source = open_source(data, sample_weight, weight_kind)
     key, names = Key(by, source, categorical, numeric), source.head.names
     if len(names) - len(key.columns) - (source.weight_column is not None) < 1:
-        raise DataError("There is no column to describe the groups by. Give a table with other columns too.")
+        raise DataError(
+            say("There is no column to describe the groups by. Give a table with other columns too.")
+        )
     layout = assign_roles(source, "both", categorical=categorical, numeric=numeric, ignored=key.columns)
     return _describe(source, layout, key, alpha)
 
@@ -114,7 +116,7 @@ def _describe(source: Input, layout: Layout, key: Key, alpha: float) -> pd.DataF
         if key.is_number:
             target = holder.numbers(np.array([column]))
             if np.isinf(values := target.to_array()[:, 0]).any():
-                raise DataError("by holds an infinity. Remove it, or make it a gap.")
+                raise DataError(say("by holds an infinity. Remove it, or make it a gap."))
             origin = float(typical_values(target)[0]) if origin is None else origin
             block = cross_target(part, shift, values - origin)
         else:
@@ -124,7 +126,7 @@ def _describe(source: Input, layout: Layout, key: Key, alpha: float) -> pd.DataF
         crossed = block if crossed is None else crossed.merged(block)
     key.require_all_read()
     if crossed is None or shift is None or crossed.rows.count < 2:
-        raise DataError("A description needs at least 2 rows that have a weight and a value of `by`.")
+        raise DataError(say("A description needs at least 2 rows that have a weight and a value of `by`."))
     table = _tabulate(_in_rows(crossed), layout, shift, origin, alpha)
     table.attrs["weight_kind"] = crossed.rows.kind
     return table
@@ -136,7 +138,10 @@ def _tabulate(
     names = layout.names(layout.numbers)
     if not (finite := np.isfinite(crossed.powers).all(axis=(0, 1))).all():
         raise DataError(
-            f"Column {names[int(finite.argmin())]!r} holds an infinity. Remove it, or make it a gap."
+            say(
+                "Column {name!r} holds an infinity. Remove it, or make it a gap.",
+                name=names[int(finite.argmin())],
+            )
         )
     with np.errstate(divide="ignore", invalid="ignore"):
         if origin is None:
@@ -179,6 +184,11 @@ def _in_rows(crossed: Crossed) -> Crossed:
 def _require_size(n_groups: int, width: int) -> None:
     if n_groups * width > MOST_CELLS:
         raise DataError(
-            f"Crossing {n_groups:,} groups with {width:,} columns and levels passes the limit of "
-            f"{MOST_CELLS:,} lines. Leave out identifiers, or use fewer groups."
+            say(
+                "Crossing {n_groups:,} groups with {width:,} columns and levels passes the limit of "
+                "{most_cells:,} lines. Leave out identifiers, or use fewer groups.",
+                n_groups=n_groups,
+                width=width,
+                most_cells=MOST_CELLS,
+            )
         )

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from factoscope.errors import DataError
+from factoscope.messages import say
 from factoscope.tables.frames import Frame, Kind, PandasFrame
 from factoscope.tables.layout import find_columns
 from factoscope.tables.sources import Input
@@ -30,7 +31,7 @@ class Key:
             )
             return
         if np.ndim(by) != 1:
-            raise DataError("by must be the name of one column, or one value for each row.")
+            raise DataError(say("by must be the name of one column, or one value for each row."))
         if isinstance(by, pd.Series) and source.in_memory:
             by = _in_row_order(by, head.labels)
         values = pd.Series(by if isinstance(by, pd.Series | pd.Categorical | list) else np.asarray(by))
@@ -49,7 +50,11 @@ class Key:
     def require_all_read(self) -> None:
         if self._values is not None and self._n_read != len(self._values):
             raise DataError(
-                f"by has {len(self._values):,} values for {self._n_read:,} rows. Give one for each row."
+                say(
+                    "by has {count:,} values for {n_read:,} rows. Give one for each row.",
+                    count=len(self._values),
+                    n_read=self._n_read,
+                )
             )
 
 

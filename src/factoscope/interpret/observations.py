@@ -10,6 +10,7 @@ import pandas as pd
 from factoscope.aliases import Label, TableLike
 from factoscope.core.types import Integers
 from factoscope.errors import DataError, DataWarning
+from factoscope.messages import say
 from factoscope.model.clouds import CategoryCloud, Cloud
 from factoscope.model.estimator import ColumnType
 from factoscope.model.interface import HoldsModel, Model, require_model
@@ -96,7 +97,7 @@ class Observations:
     def rows(self) -> Cloud:
         """`cloud`, for what cannot do without."""
         if self.cloud is None:
-            raise DataError("This model holds no rows. Pass some as data=, to be placed on its axes.")
+            raise DataError(say("This model holds no rows. Pass some as data=, to be placed on its axes."))
         return self.cloud
 
     @property
@@ -114,8 +115,10 @@ class Observations:
             and self._lie_elsewhere(self.table, positions)
         ):
             raise DataError(
-                "The rows of data do not lie where the model's rows of the same labels do. Pass the table "
-                "that was fitted, with its rows in the same order or under their own labels."
+                say(
+                    "The rows of data do not lie where the model's rows of the same labels do. Pass the "
+                    "table that was fitted, with its rows in the same order or under their own labels."
+                )
             )
         return positions
 
@@ -154,7 +157,7 @@ class Observations:
         """A column of the table, for the cloud's rows."""
         position = int(find_columns(self.frame.names, [name], option)[0])
         if self.positions is None:
-            raise DataError("The rows of data are not the model's rows. Pass the table that was fitted.")
+            raise DataError(say("The rows of data are not the model's rows. Pass the table that was fitted."))
         values = self.frame.series(position).iloc[self.positions]
         return values.set_axis(self.rows.index).rename(self.frame.names[position])
 

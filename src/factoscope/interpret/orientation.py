@@ -6,6 +6,7 @@ from typing import TypeVar, cast
 import numpy as np
 
 from factoscope.errors import DataError
+from factoscope.messages import say
 from factoscope.model.interface import Model, require_model
 
 M = TypeVar("M", bound=Model)
@@ -44,9 +45,14 @@ def name_axes(model: M, names: Sequence[str] | Mapping[int, str]) -> M:
     given = [*kept.given, *[""] * (len(kept) - len(kept.given))]
     for position, name in zip(kept.positions(numbered), numbered.values(), strict=True):
         if not isinstance(name, str):
-            raise DataError(f"The name of an axis must be text, not {name!r}.")
+            raise DataError(say("The name of an axis must be text, not {name!r}.", name=name))
         given[position] = name
     named = whole.reoriented(np.ones(len(kept)), given)
     if (every := named.ordination().kept_axes().names(len(whole.ordination().eigenvalues_))).has_duplicates:
-        raise DataError(f"Two axes would be called {every[every.duplicated()][0]!r}. Give each its own name.")
+        raise DataError(
+            say(
+                "Two axes would be called {every!r}. Give each its own name.",
+                every=every[every.duplicated()][0],
+            )
+        )
     return cast("M", named)

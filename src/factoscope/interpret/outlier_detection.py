@@ -143,12 +143,14 @@ def outliers(model: Model, data: TableLike | None = None, *, confidence: float =
     require_share("confidence", confidence)
     if (fitted := analysis.row_spread()) is None:
         raise DataError(
-            f"A {type(analysis).__name__} does not model how single rows spread. "
-            "Use outliers on a PCA instead."
+            say(
+                "A {name} does not model how single rows spread. Use outliers on a PCA instead.",
+                name=type(analysis).__name__,
+            )
         )
     found = fitted.decomposition
     if not found.n_axes:
-        raise DataError("This model has no axes, so no row can lie far along them.")
+        raise DataError(say("This model has no axes, so no row can lie far along them."))
     cloud = analysis.fitted_rows() if data is None else analysis.project(data)
     points, counted = cloud.points, analysis.row_count()
     standard = points.coordinates / np.sqrt(found.kept)

@@ -138,7 +138,7 @@ def permutation_test(
     shuffler = Shuffler(len(design.shares), n_permutations, seed_of(random_state), blocks)
     if design.symmetric:
         if by is not None:
-            raise DataError("A co-inertia has one test alone, of its RV. Leave out `by`.")
+            raise DataError(say("A co-inertia has one test alone, of its RV. Leave out `by`."))
         return _test_of_rv(design, shuffler)
     return _tests_of_f(design, shuffler, by, analysis.kept_axes().names())
 
@@ -157,14 +157,22 @@ def row_codes(
             values = values.loc[frame.labels]
     if len(values) != frame.n_rows or (len(labels) < frame.n_rows and not frame.labels.is_unique):
         raise DataError(
-            f"{option} is a column, or one label for each of the {frame.n_rows:,} rows, which must have "
-            "distinct names."
+            say(
+                "{option} is a column, or one label for each of the {n_rows:,} rows, which must have "
+                "distinct names.",
+                option=option,
+                n_rows=frame.n_rows,
+            )
         )
     values = values if len(labels) == frame.n_rows else values.iloc[frame.labels.get_indexer(labels)]
     codes, found = pd.factorize(values, sort=True)
     if codes.min() < 0:
         raise DataError(
-            f"Row {labels[codes.argmin()]!r} has no value for {option}. Give it one, or leave it out."
+            say(
+                "Row {label!r} has no value for {option}. Give it one, or leave it out.",
+                label=labels[codes.argmin()],
+                option=option,
+            )
         )
     return codes, pd.Index(list(found), name=values.name)
 
@@ -208,7 +216,9 @@ def _tests_of_f(design: Design, shuffler: Shuffler, by: str | None, axes: pd.Ind
     responses, shares, (basis, degrees) = narrowed(design.responses), design.shares, design.basis()
     held, width, left = int(degrees[0]), int(degrees[1:].sum()), len(basis) - basis.shape[1]
     if left < 1:
-        raise DataError("The classes or the constraints leave no degree of freedom to test them against.")
+        raise DataError(
+            say("The classes or the constraints leave no degree of freedom to test them against.")
+        )
     total = shares @ ((responses - shares @ responses) ** 2).sum(axis=1)
 
     def tested(columns: Floats, start: int, count: int, by_axis: bool = False) -> dict[str, float]:

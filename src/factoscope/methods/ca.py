@@ -97,12 +97,12 @@ class CA(CountAnalysis):
         if rows.details is not None:
             shares = rows.details.to_array()
         elif table is None:
-            raise DataError("cells needs the table that was fitted, as in ca.cells(table).")
+            raise DataError(say("cells needs the table that was fitted, as in ca.cells(table)."))
         else:
             (frame,) = self.frames(table)
             shares = self._profiles(frame)[0].numbers.to_array()[frame.labels.isin(rows.labels)]
         if len(shares) != len(rows.labels):
-            raise DataError("This is not the table that was fitted: its rows differ.")
+            raise DataError(say("This is not the table that was fitted: its rows differ."))
         totals = np.ravel(rows.points.masses) * self._fitted.moments.weight
         return Cells(pd.DataFrame((shares * totals[:, None]).round(9), rows.labels, names)[totals > 0])
 

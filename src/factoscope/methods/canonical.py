@@ -126,7 +126,7 @@ class _Canonical(Constrained):
     def _constraints(self) -> list[Label]:
         if not as_list(self.constraints) + self._conditions():
             raise DataError(
-                "Name the columns that are to explain the others, as in constraints=['soil', 'pH']."
+                say("Name the columns that are to explain the others, as in constraints=['soil', 'pH'].")
             )
         return as_list(self.constraints)
 
@@ -146,8 +146,12 @@ class _Canonical(Constrained):
         super()._check_degrees(degrees, moments)
         if degrees.sum() >= (most := round(self._sample_size(moments)) - 1):
             raise DataError(
-                f"The constraints and conditions use up all {most:,} degrees of freedom of the {most + 1:,} "
-                "rows, so that they would explain any table in full. Keep fewer, or merge some levels."
+                say(
+                    "The constraints and conditions use up all {most:,} degrees of freedom of the {value:,} "
+                    "rows, so that they would explain any table in full. Keep fewer, or merge some levels.",
+                    most=most,
+                    value=most + 1,
+                )
             )
 
     def _constraint_cloud(self, with_levels: bool) -> ColumnCloud:

@@ -35,14 +35,17 @@ class OfClasses(Constrained):
         layout = prepared.layout
         if (position := find_columns(layout.columns, self._class_names(), "classes")[0]) not in layout.owners:
             raise DataError(
-                f"Column {layout.columns[position]!r} holds one class alone, and this analysis needs two."
+                say(
+                    "Column {column!r} holds one class alone, and this analysis needs two.",
+                    column=layout.columns[position],
+                )
             )
         return super().weighting(prepared)
 
     def _class_names(self) -> list[Label]:
         names = self.classes if isinstance(self.classes, list) else [self.classes]
         if len(names) != 1 or names[0] is None:
-            raise DataError("classes must name the one column that holds each row's class.")
+            raise DataError(say("classes must name the one column that holds each row's class."))
         return names
 
     def _role_options(self, data: Input) -> State:

@@ -129,7 +129,9 @@ class CoInertia(GroupedAnalysis):
         whole, moments, layout = super().weighting(prepared), prepared.moments, prepared.layout
         members, lg = whole.details.members, whole.details.lg
         if len(members) != 2 or not all(group.active for group in members):
-            raise DataError("Co-inertia takes two groups, each with a column that varies. For more, use MFA.")
+            raise DataError(
+                say("Co-inertia takes two groups, each with a column that varies. For more, use MFA.")
+            )
         (first, second), roots = members, [group.own.triplet.root for group in members]
         cross = moments.between(first.columns, second.columns) * np.outer(*roots)
         left, singular, right = np.linalg.svd(cross, full_matrices=False)

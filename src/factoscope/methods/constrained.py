@@ -91,8 +91,11 @@ class Constrained(Analysis):
         conditions, constraints = self._positions(layout.columns)
         if self._constraints() and not np.isin(constraints, layout.owners).any():
             raise DataError(
-                f"{listed(map(repr, layout.names(constraints)))} must vary, or hold two classes or more, to "
-                "explain anything. Choose other columns."
+                say(
+                    "{names} must vary, or hold two classes or more, to explain anything. Choose other "
+                    "columns.",
+                    names=listed(map(repr, layout.names(constraints))),
+                )
             )
         split = split_moments(prepared.moments, layout, conditions, constraints)
         active = layout.active
@@ -179,7 +182,12 @@ class Constrained(Analysis):
             for option, names in (("conditions", self._conditions()), ("constraints", self._constraints()))
         )
         if len(both := np.intersect1d(conditions, constraints)):
-            raise DataError(f"{columns[both[0]]!r} cannot be both a constraint and a condition. Choose one.")
+            raise DataError(
+                say(
+                    "{column!r} cannot be both a constraint and a condition. Choose one.",
+                    column=columns[both[0]],
+                )
+            )
         return conditions, constraints
 
     def _role_options(self, data: Input) -> State:
@@ -199,7 +207,7 @@ class Constrained(Analysis):
     def _check_degrees(self, degrees: Integers, moments: Moments) -> None:
         if self._constraints() and not degrees[1:].any():
             raise DataError(
-                "The constraints only repeat the conditions, and explain nothing more. Drop some."
+                say("The constraints only repeat the conditions, and explain nothing more. Drop some.")
             )
 
     def _extra_numbers(self) -> Integers:
@@ -228,7 +236,12 @@ class Constrained(Analysis):
             return placed
         layout = layout_of_terms(fitted.layout, fitted.details["conditions"])
         if not (layout.named and frame.named) and len(frame.names) != len(layout.columns):
-            raise DataError(f"These rows lack {listed(self._term_names('conditions'))}. Add those columns.")
+            raise DataError(
+                say(
+                    "These rows lack {names}. Add those columns.",
+                    names=listed(self._term_names("conditions")),
+                )
+            )
         conditions = aligned(layout.encode(frame), layout, self._policy())
         table = placed.gappy if fitted.expects and placed.gappy is not None else placed.table
         values = conditioned_rows(fitted, table, conditions)

@@ -55,15 +55,22 @@ def require_counts(counts: Tile, frame: Frame, layout: Layout) -> None:
         if wrong.any():
             cell = int(wrong.argmax())
             value, name = found.data[cell], layout.names(layout.numbers)[found.col[cell]]
-            place = f"row {row_name(frame.labels, found.row[cell])}, column {name!r}"
+            place = say("row {row}, column {name!r}", row=row_name(frame.labels, found.row[cell]), name=name)
             if np.isnan(value):
                 gaps = wrong & np.isnan(found.data)
                 advice = _advice_on_gaps(found.row[gaps], found.col[gaps], frame, layout)
-                raise DataError(f"The count in {place} is missing (NaN). {advice}")
-            lead = "Negative values in data" if value < 0 else "An infinity in data"
+                raise DataError(
+                    say("The count in {place} is missing (NaN). {advice}", place=place, advice=advice)
+                )
+            lead = say("Negative values in data") if value < 0 else say("An infinity in data")
             raise DataError(
-                f"{lead}: {place} holds {value:g}. CA needs counts: finite, and not negative. If the column "
-                "is a measurement, name it among the supplementary measures."
+                say(
+                    "{lead}: {place} holds {value:g}. CA needs counts: finite, and not negative. If the "
+                    "column is a measurement, name it among the supplementary measures.",
+                    lead=lead,
+                    place=place,
+                    value=value,
+                )
             )
 
 
@@ -73,14 +80,19 @@ def _advice_on_gaps(rows: Integers, columns: Integers, frame: Frame, layout: Lay
     names = layout.names(layout.numbers[columns])
     labels = rows + 1 if isinstance(frame.labels, pd.RangeIndex) else frame.labels[rows]
     typed_names, typed_labels = (quote(",".join(map(str, each))) for each in (names, labels))
-    apart = (
-        f"set those columns apart with --supplementary {typed_names} (supplementary={names}), or those rows "
-        f"with --supplementary-rows {typed_labels} (df.dropna())."
+    apart = say(
+        "set those columns apart with --supplementary {typed_names} (supplementary={names}), or those rows "
+        "with --supplementary-rows {typed_labels} (df.dropna()).",
+        typed_names=typed_names,
+        names=str(names),
+        typed_labels=typed_labels,
     )
     if n_gaps == len(rows) * len(columns) > 1 and 1 < len(columns) < len(layout.numeric):
-        return f"A whole block of the table is empty, as when it was not counted, so {apart}"
-    none = "If an empty cell means that there were none, fill it with 0."
-    return f"{none} If its count is not known, {apart}" if max(len(rows), len(columns)) <= 12 else none
+        return say("A whole block of the table is empty, as when it was not counted, so {apart}", apart=apart)
+    none = say("If an empty cell means that there were none, fill it with 0.")
+    if max(len(rows), len(columns)) > 12:
+        return none
+    return say("{none} If its count is not known, {apart}", none=none, apart=apart)
 
 
 def lines_to_keep(
@@ -114,8 +126,12 @@ def lines_to_keep(
     n_rows, n_columns = int(np.count_nonzero(weights[rows])), int(columns[:split].sum())
     if min(n_rows, n_columns) < 2:
         raise DataError(
-            "CA needs at least 2 rows and 2 columns that are not empty and not of zero weight, and this "
-            f"table has n_samples={n_rows} and n_features={n_columns}."
+            say(
+                "CA needs at least 2 rows and 2 columns that are not empty and not of zero weight, and this "
+                "table has n_samples={n_rows} and n_features={n_columns}.",
+                n_rows=n_rows,
+                n_columns=n_columns,
+            )
         )
     return rows, columns, notes
 
@@ -246,8 +262,13 @@ class Cells:
 def require_cells(rows: int, columns: int) -> None:
     if rows * columns > MOST_CELLS:
         raise DataError(
-            f"A dense table of {rows:,} × {columns:,} passes the limit of {MOST_CELLS:,} cells. "
-            "Ask for fewer rows."
+            say(
+                "A dense table of {rows:,} × {columns:,} passes the limit of {most_cells:,} cells. Ask for "
+                "fewer rows.",
+                rows=rows,
+                columns=columns,
+                most_cells=MOST_CELLS,
+            )
         )
 
 

@@ -122,7 +122,7 @@ class CountAnalysis(Analysis, NumericColumns):
         table, names = prepared.layout.active_part(prepared.table), fitted.layout.names(fitted.layout.numeric)
         if prepared.layout.names(prepared.layout.numeric) != names:
             raise DataError(
-                "This table does not have the columns that the CA was fitted on, in the same order."
+                say("This table does not have the columns that the CA was fitted on, in the same order.")
             )
         coordinates, labels = fitted.decomposition.coordinates(table), open_source(data, weights).head.labels
         totals = np.asarray(table.weights)
@@ -178,7 +178,7 @@ class CountAnalysis(Analysis, NumericColumns):
         if len(roles.categorical) != 2 or len(roles.numeric):
             return None
         if len(roles.extra_numeric) + len(roles.extra_categorical):
-            raise DataError("CA of two columns takes no supplementary ones. Cross-tabulate, or use MCA.")
+            raise DataError(say("CA of two columns takes no supplementary ones. Cross-tabulate, or use MCA."))
         return roles.names(roles.categorical)
 
     def prepare(self, X: TableLike, sample_weight: Weights) -> Prepared:
@@ -188,7 +188,7 @@ class CountAnalysis(Analysis, NumericColumns):
             data = Input(crossed)
         if not data.in_memory:
             raise DataError(
-                "A table of counts must be in memory. Only two categorical columns can be streamed."
+                say("A table of counts must be in memory. Only two categorical columns can be streamed.")
             )
         frame = data.head
         declared = assign_roles(data, "numbers") if pair else self.assign_roles(data)
@@ -299,7 +299,13 @@ class CountAnalysis(Analysis, NumericColumns):
         targets = Layout(layout.columns, True, levels=(tuple(layout.columns),)).targets(0, tuple(frame.names))
         if (targets < 0).any():
             unseen = listed(map(repr, frame.names[targets < 0]))
-            raise DataError(f"Column {pair[1]!r} holds levels that the model never saw: {unseen}.")
+            raise DataError(
+                say(
+                    "Column {pair!r} holds levels that the model never saw: {unseen}.",
+                    pair=pair[1],
+                    unseen=unseen,
+                )
+            )
         counts = np.zeros((frame.n_rows, len(layout.columns)))
         counts[:, targets] = frame.numbers(np.arange(len(targets))).to_array()
         return open_source(pd.DataFrame(counts, frame.labels, layout.columns)).frames()

@@ -13,6 +13,7 @@ from factoscope.core.numbers import Array, Numbers
 from factoscope.core.row_count import RowCount, WeightKind
 from factoscope.core.types import Floats, Integers
 from factoscope.errors import DataError
+from factoscope.messages import say
 from factoscope.preprocessing.transforms import cell_name
 from factoscope.tables.frames import Frame
 from factoscope.tables.layout import Layout, Part
@@ -35,13 +36,21 @@ class CountGroups:
         for number, (name, members) in enumerate(groups.items()):
             if not np.isin(members, layout.numeric).all():
                 raise DataError(
-                    f"Group {name!r} must be active and hold only numbers to be a group of counts."
+                    say(
+                        "Group {name!r} must be active and hold only numbers to be a group of counts.",
+                        name=name,
+                    )
                 )
             owners[members] = number
         positions = np.flatnonzero(owners >= 0)
         totals, rows = data.frames(layout.names(positions)).fold(partial(_totals, layout, positions), _merged)
         if not (by_group := np.bincount(owners[positions], totals)).all():
-            raise DataError(f"Group {list(groups)[int(by_group.argmin())]!r} holds only zeros. Leave it out.")
+            raise DataError(
+                say(
+                    "Group {group!r} holds only zeros. Leave it out.",
+                    group=list(groups)[int(by_group.argmin())],
+                )
+            )
         return cls(positions, owners[positions], totals / totals.sum(), rows.kind)
 
     def weighed(self, layout: Layout, part: Part) -> Part:
@@ -64,8 +73,10 @@ class CountGroups:
 def _checked(counts: Floats, labels: pd.Index, names: pd.Index) -> Floats:
     if (wrong := ~(counts >= 0)).any():
         raise DataError(
-            f"{cell_name(wrong, labels, names)} is missing or negative, in a group of counts. Correct it, or "
-            "leave its row out."
+            say(
+                "{cell} is missing or negative, in a group of counts. Correct it, or leave its row out.",
+                cell=cell_name(wrong, labels, names),
+            )
         )
     return counts
 

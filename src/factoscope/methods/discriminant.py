@@ -132,7 +132,7 @@ class DiscriminantAnalysis(OfClasses, ScaledNumbers):
         sizes = found.confusion.sum(axis=1).to_numpy()
         if not np.allclose(sizes / (sizes.sum() or 1), fitted.details["sizes"] / self.n_obs_, atol=1e-6):
             raise DataError(
-                "leave_one_out needs the rows that were fitted, with the same classes and weights."
+                say("leave_one_out needs the rows that were fitted, with the same classes and weights.")
             )
         return found
 
@@ -318,8 +318,12 @@ class DiscriminantAnalysis(OfClasses, ScaledNumbers):
         seen = self.seen_columns()
         if (by_position := not (seen.named and frame.named)) and len(frame.names) != len(seen.columns):
             raise DataError(
-                f"X has {len(frame.names)} features, but {type(self).__name__} is expecting "
-                f"{len(seen.columns)} features as input."
+                say(
+                    "X has {count} features, but {name} is expecting {count_2} features as input.",
+                    count=len(frame.names),
+                    name=type(self).__name__,
+                    count_2=len(seen.columns),
+                )
             )
         return by_position
 

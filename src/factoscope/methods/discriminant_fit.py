@@ -14,7 +14,7 @@ from factoscope.aliases import Label
 from factoscope.core.discriminant import best_shrinkage
 from factoscope.core.types import Floats
 from factoscope.errors import DataError
-from factoscope.messages import listed
+from factoscope.messages import listed, say
 from factoscope.model.weighting import Weighting
 from factoscope.preprocessing.pipeline import Prepared
 from factoscope.tables.frames import Levels
@@ -23,7 +23,7 @@ Priors: TypeAlias = Literal["equal"] | Mapping[Label, float] | ArrayLike | None
 Shrinkage: TypeAlias = float | Literal["auto"] | None
 
 _SINGULAR = 1e-10
-_ADVICE = "use shrinkage='auto' (--shrinkage auto)"
+_ADVICE = say("use shrinkage='auto' (--shrinkage auto)")
 
 
 def discriminant_weighting(
@@ -41,15 +41,21 @@ def discriminant_weighting(
         levels
     ) + 1:
         raise DataError(
-            "Each class needs two rows or more, and these have one: "
-            f"{listed(map(repr, np.array(levels, object)[lone]))}. Merge them with others, or leave them out."
+            say(
+                "Each class needs two rows or more, and these have one: {names}. Merge them with others, or "
+                "leave them out.",
+                names=listed(map(repr, np.array(levels, object)[lone])),
+            )
         )
     means, inflation = cross / shares[:, None], size / (size - len(levels))
     pooled = (moments.between(active, active) - cross.T @ means) * inflation
     if (flat := pooled.diagonal() <= 1e-12 * moments.variance[active]).any():
         raise DataError(
-            f"These columns never vary within a class, so that they are codes of the classes: "
-            f"{listed(repr(names[at]) for at in np.flatnonzero(flat))}. Leave them out."
+            say(
+                "These columns never vary within a class, so that they are codes of the classes: {names}. "
+                "Leave them out.",
+                names=listed(repr(names[at]) for at in np.flatnonzero(flat)),
+            )
         )
     spread = np.sqrt(pooled.diagonal())
     correlations = pooled / np.outer(spread, spread)
@@ -58,12 +64,22 @@ def discriminant_weighting(
     if dependent and amount < 1e-9:
         if len(names) > size - len(levels):
             raise DataError(
-                f"{len(names):,} columns are too many for {size:,.0f} rows in {len(levels)} classes. Keep "
-                f"fewer, or {_ADVICE}."
+                say(
+                    "{count:,} columns are too many for {size:,.0f} rows in {count_2} classes. Keep fewer, "
+                    "or {advice}.",
+                    count=len(names),
+                    size=size,
+                    count_2=len(levels),
+                    advice=_ADVICE,
+                )
             )
         raise DataError(
-            f"Within the classes, these columns are combinations of the others: "
-            f"{listed(repr(names[at]) for at in dependent)}. Leave them out, or {_ADVICE}."
+            say(
+                "Within the classes, these columns are combinations of the others: {names}. Leave them out, "
+                "or {advice}.",
+                names=listed(repr(names[at]) for at in dependent),
+                advice=_ADVICE,
+            )
         )
     shrunk = (1 - amount) * correlations + amount * np.eye(len(names))
     chosen = _priors(priors, levels, shares)
@@ -107,7 +123,12 @@ def _amount(shrinkage: Shrinkage, correlations: Floats, degrees: float) -> float
     if shrinkage == "auto":
         return best_shrinkage(correlations, degrees)
     if shrinkage is not None and not (isinstance(shrinkage, Real) and 0 <= shrinkage <= 1):
-        raise DataError(f"shrinkage must be None, 'auto' or a number from 0 to 1, not {shrinkage!r}.")
+        raise DataError(
+            say(
+                "shrinkage must be None, 'auto' or a number from 0 to 1, not {shrinkage!r}.",
+                shrinkage=shrinkage,
+            )
+        )
     return float(shrinkage or 0)
 
 
@@ -120,7 +141,9 @@ def _priors(priors: Priors, levels: Levels, shares: Floats) -> Floats:
     values = pd.to_numeric(np.ravel(priors), errors="coerce")
     if values.shape != shares.shape or not (values > 0).all():
         raise DataError(
-            "priors must be 'equal', or a positive number for each of the classes "
-            f"{listed(map(repr, levels))}."
+            say(
+                "priors must be 'equal', or a positive number for each of the classes {names}.",
+                names=listed(map(repr, levels)),
+            )
         )
     return values / values.sum()

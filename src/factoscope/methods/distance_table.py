@@ -50,8 +50,11 @@ class DistanceTable:
         require_choice("missing", missing, ("impute", "error", "drop"))
         if not data.in_memory or (frame := data.head).n_rows > MOST_ROWS:
             raise DataError(
-                f"Distances between all pairs take {MOST_ROWS:,} rows at most, in memory. Fit a sample and "
-                "place the other rows with transform, or use PCA with preprocess='hellinger'."
+                say(
+                    "Distances between all pairs take {most_rows:,} rows at most, in memory. Fit a sample "
+                    "and place the other rows with transform, or use PCA with preprocess='hellinger'.",
+                    most_rows=MOST_ROWS,
+                )
             )
         accepts: Accepts = "both" if distance == "gower" else "numbers"
         layout = assign_roles(
@@ -76,9 +79,11 @@ class DistanceTable:
         values, notes = np.column_stack([part.table.numbers.to_array(), *codes]), list[str]()
         gaps, labels = np.isnan(values), frame.labels
         if np.isinf(values).any():
-            raise DataError(f"{cell_name(np.isinf(values), labels, names)} is infinite (inf). Correct it.")
+            raise DataError(
+                say("{cell} is infinite (inf). Correct it.", cell=cell_name(np.isinf(values), labels, names))
+            )
         if gaps.any() and (self.missing == "error" or self.distance == "precomputed"):
-            raise DataError(f"{cell_name(gaps, labels, names)} is missing (NaN). Fill it in.")
+            raise DataError(say("{cell} is missing (NaN). Fill it in.", cell=cell_name(gaps, labels, names)))
         kept = ~(gaps.any(axis=1) if self.missing == "drop" else gaps.all(axis=1))
         if not kept.all():
             notes.append(
@@ -93,7 +98,9 @@ class DistanceTable:
             _require_amounts(values, labels, names, self.distance)
         if gaps.any() and self.distance != "gower":
             if (empty := gaps.all(axis=0)).any() and not self.values.size:
-                raise DataError(f"Column {names[int(empty.argmax())]!r} is empty. Leave it out.")
+                raise DataError(
+                    say("Column {name!r} is empty. Leave it out.", name=names[int(empty.argmax())])
+                )
             with warnings.catch_warnings(action="ignore", category=DataWarning):
                 values = Imputer().fit(self.values if self.values.size else values).transform(values)
             notes.append(
@@ -111,14 +118,23 @@ class DistanceTable:
             squares = squared_distances(kernel, *([self.values] if rows is None else [rows, self.values]))
         except (ValueError, TypeError):
             raise DataError(
-                f"distance must be one of {', '.join(map(repr, _NAMES))}, or another that SciPy's pdist "
-                f"knows by name, not {self.distance!r}."
+                say(
+                    "distance must be one of {names}, or another that SciPy's pdist knows by name, not "
+                    "{distance!r}.",
+                    names=", ".join(map(repr, _NAMES)),
+                    distance=self.distance,
+                )
             ) from None
         if not np.isfinite(squares.sum()):
             first, second = np.argwhere(~np.isfinite(squares))[0] + 1
             raise DataError(
-                f"The {self.distance} distance between rows number {first} and {second} is undefined: they "
-                "share no column, or one is constant. Leave one out, or choose another distance."
+                say(
+                    "The {distance} distance between rows number {first} and {second} is undefined: they "
+                    "share no column, or one is constant. Leave one out, or choose another distance.",
+                    distance=self.distance,
+                    first=first,
+                    second=second,
+                )
             )
         return squares
 
@@ -129,12 +145,26 @@ def distance_name(distance: str) -> str:
 
 def _require_amounts(values: Floats, labels: pd.Index, names: pd.Index, distance: str) -> None:
     if (negative := values < 0).any():
-        cause = "a distance cannot be" if distance == "precomputed" else f"{distance} is for abundances"
-        raise DataError(f"{cell_name(negative, labels, names)} is negative, and {cause}. Correct it.")
+        cause = (
+            say("a distance cannot be")
+            if distance == "precomputed"
+            else say("{distance} is for abundances", distance=distance)
+        )
+        raise DataError(
+            say(
+                "{cell} is negative, and {cause}. Correct it.",
+                cell=cell_name(negative, labels, names),
+                cause=cause,
+            )
+        )
     if distance != "precomputed" and (empty := ~(values > 0).any(axis=1)).any():
         raise DataError(
-            f"Row {row_name(labels, int(empty.argmax()))} is empty, so that its {distance} distance to the "
-            "others means nothing. Leave it out."
+            say(
+                "Row {row} is empty, so that its {distance} distance to the others means nothing. Leave it "
+                "out.",
+                row=row_name(labels, int(empty.argmax())),
+                distance=distance,
+            )
         )
 
 
@@ -143,8 +173,12 @@ def _given_matrix(frame: Frame, layout: Layout) -> tuple[Layout, Floats]:
     labels, names = frame.labels, layout.columns[layout.numeric]
     if len(names) != len(labels):
         raise DataError(
-            f"A distance matrix is square, and this has {len(labels):,} rows and {len(names):,} columns of "
-            "numbers. Name any others in `supplementary`."
+            say(
+                "A distance matrix is square, and this has {count:,} rows and {count_2:,} columns of "
+                "numbers. Name any others in `supplementary`.",
+                count=len(labels),
+                count_2=len(names),
+            )
         )
     if labels.is_unique and (order := names.astype(str).get_indexer(labels.astype(str))).min() >= 0:
         layout, names = replace(layout, numeric=layout.numeric[order]), names[order]
@@ -154,15 +188,21 @@ def _given_matrix(frame: Frame, layout: Layout) -> tuple[Layout, Floats]:
     np.fill_diagonal(values, np.nan_to_num(values.diagonal()))
     _require_amounts(values, labels, names, "precomputed")
     if (gaps := ~np.isfinite(values)).any():
-        raise DataError(f"{cell_name(gaps, labels, names)} is missing (NaN). Fill it in.")
+        raise DataError(say("{cell} is missing (NaN). Fill it in.", cell=cell_name(gaps, labels, names)))
     if (own := np.diag(values.diagonal() > 1e-8 * values.max())).any():
         raise DataError(
-            f"{cell_name(own, labels, names)} is a row's distance to itself, and is not 0. If these are "
-            "similarities, give 1 − similarity."
+            say(
+                "{cell} is a row's distance to itself, and is not 0. If these are similarities, give 1 − "
+                "similarity.",
+                cell=cell_name(own, labels, names),
+            )
         )
     if (unequal := np.abs(values - values.T) > 1e-6 * values.max()).any():
         raise DataError(
-            f"{cell_name(unequal, labels, names)} differs from its mirror, and a distance matrix is "
-            "symmetric. Correct it, or give the mean of the matrix and its transpose."
+            say(
+                "{cell} differs from its mirror, and a distance matrix is symmetric. Correct it, or give "
+                "the mean of the matrix and its transpose.",
+                cell=cell_name(unequal, labels, names),
+            )
         )
     return layout, (values + values.T) / 2

@@ -7,6 +7,7 @@ import pandas as pd
 
 from factoscope.aliases import TableLike
 from factoscope.errors import DataError
+from factoscope.messages import say
 from factoscope.tables.frames import LabelledFrame, open_frame
 from factoscope.tables.sources import is_streamed
 
@@ -14,8 +15,10 @@ from factoscope.tables.sources import is_streamed
 def with_classes(table: TableLike, classes: object) -> LabelledFrame:
     if classes is None or is_streamed(table):
         raise DataError(
-            "This estimator requires y to be passed, but the target y is None or the table is streamed. Name "
-            "the column of the classes in `classes`."
+            say(
+                "This estimator requires y to be passed, but the target y is None or the table is streamed. "
+                "Name the column of the classes in `classes`."
+            )
         )
     frame = open_frame(table)
     values = classes.array if isinstance(classes, pd.Series) else np.asarray(classes)
@@ -25,10 +28,18 @@ def with_classes(table: TableLike, classes: object) -> LabelledFrame:
         warnings.warn("A column-vector y was passed when a 1d array was expected.", DataConversionWarning, 2)
         values = values.ravel()
     if values.shape != (frame.n_rows,):
-        raise DataError(f"Expected one class for each of {frame.n_rows} rows, got shape {values.shape}.")
+        raise DataError(
+            say(
+                "Expected one class for each of {n_rows} rows, got shape {shape}.",
+                n_rows=frame.n_rows,
+                shape=values.shape,
+            )
+        )
     column = pd.Series(values, name=classes.name if isinstance(classes, pd.Series) else None)
     if column.dtype.kind == "f" and (np.isinf(column).any() or (column % 1 > 0).any()):
-        raise DataError("Unknown label type: y is continuous or holds infinity, and so names no classes.")
+        raise DataError(
+            say("Unknown label type: y is continuous or holds infinity, and so names no classes.")
+        )
     name = column.name if isinstance(column.name, str) else "class"
     while name in frame.names:
         name += "_"

@@ -76,21 +76,34 @@ class GroupedAnalysis(Analysis, NumericColumns, Categories):
     def _memberships(self, columns: pd.Index) -> dict[Label, Integers]:
         if not isinstance(self.groups, Mapping) or not self.groups:
             raise DataError(
-                f"{type(self).__name__} needs groups of columns, as in "
-                f"groups={{'nose': ['fruit', 'spice'], ...}}."
+                say(
+                    "{name} needs groups of columns, as in groups={{'nose': ['fruit', 'spice'], ...}}.",
+                    name=type(self).__name__,
+                )
             )
         found = {
             name: find_columns(columns, members, f"Group {name!r}") for name, members in self.groups.items()
         }
         if (twice := np.bincount(np.concatenate(list(found.values()))) > 1).any():
-            raise DataError(f"Column {columns[int(twice.argmax())]!r} is in two groups. Keep it in one.")
+            raise DataError(
+                say(
+                    "Column {column!r} is in two groups. Keep it in one.", column=columns[int(twice.argmax())]
+                )
+            )
         return found
 
     def _named_groups(self, names: ColumnList, option: str) -> list[Label]:
         known = pd.Index(list(self.groups or ()))
         wanted = as_list(names)
         if unknown := [name for name in wanted if name not in known]:
-            raise DataError(f"{option} names {unknown[0]!r}, but the groups are {listed(map(repr, known))}.")
+            raise DataError(
+                say(
+                    "{option} names {unknown!r}, but the groups are {names}.",
+                    option=option,
+                    unknown=unknown[0],
+                    names=listed(map(repr, known)),
+                )
+            )
         return wanted
 
     def assign_roles(self, data: Input) -> Layout:

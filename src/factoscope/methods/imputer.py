@@ -14,6 +14,7 @@ from factoscope.core.numbers import ALL
 from factoscope.core.row_count import WeightKindOption
 from factoscope.core.table import Table
 from factoscope.errors import DataError, warn
+from factoscope.messages import say
 from factoscope.model.estimator import Estimator
 from factoscope.model.new_rows import aligned, layout_for
 from factoscope.model.state import Record, Stored
@@ -116,7 +117,9 @@ class Imputer(Estimator):
     def _policy(self, **settings: Stored) -> Policy:
         rank = self.n_components
         if rank is not None and not (isinstance(rank, Integral) and rank >= 0):
-            raise DataError(f"n_components must be a whole number from 0, or None; not {rank!r}.")
+            raise DataError(
+                say("n_components must be a whole number from 0, or None; not {rank!r}.", rank=rank)
+            )
         return super()._policy(
             missing_categories="impute",
             imputes_numbers=True,
@@ -128,7 +131,9 @@ class Imputer(Estimator):
         data = self._open(X, sample_weight)
         declared = assign_roles(data, "both", categorical=self.categorical, numeric=self.numeric, strict=True)
         if dates := declared.names(declared.numeric[data.head.kinds[declared.numeric] == Kind.DATE]):
-            raise DataError(f"Imputer cannot fill dates: leave out {dates[0]!r}, or turn it into numbers.")
+            raise DataError(
+                say("Imputer cannot fill dates: leave out {date!r}, or turn it into numbers.", date=dates[0])
+            )
         prepared = prepare(data, declared, self._policy(), 1)
         assert prepared.completion is not None
         self._forget()

@@ -109,9 +109,11 @@ class MCA(IndicatorAnalysis):
         fitted = self._fitted
         count, values = len(fitted.layout.categorical), fitted.spectrum
         if count < 2 or self.subcloud is not None:
-            raise DataError("Corrected eigenvalues need at least two active variables, and the whole cloud.")
+            raise DataError(
+                say("Corrected eigenvalues need at least two active variables, and the whole cloud.")
+            )
         if values is None:
-            raise DataError("Corrected eigenvalues need every eigenvalue. Fit with solver='covariance'.")
+            raise DataError(say("Corrected eigenvalues need every eigenvalue. Fit with solver='covariance'."))
         corrected = (count / (count - 1) * (values[values > (1 + 1e-9) / count] - 1 / count)) ** 2
         if method == "benzecri":
             return self.kept_axes().eigenvalue_table(corrected, corrected.sum())
@@ -127,7 +129,7 @@ class MCA(IndicatorAnalysis):
         if self.subcloud is None:
             return whole
         if self.pool_rare:
-            raise DataError("subcloud cannot go with pool_rare. Make the rare levels passive instead.")
+            raise DataError(say("subcloud cannot go with pool_rare. Make the rare levels passive instead."))
         data = self._open(X, sample_weight)
         policy = self._policy(steps=(partial(members, chosen_levels(self.subcloud, whole)),))
         own = prepare(data, whole.declared, policy, wanted_axes(self.n_components))
@@ -136,7 +138,9 @@ class MCA(IndicatorAnalysis):
     def partial_fit(self, X: TableLike, y: object = None, sample_weight: Weights = None) -> Self:
         """Add a batch of rows. The model is exactly that of one `fit` on all the batches so far."""
         if self.subcloud is not None:
-            raise DataError("A sub-cloud needs the whole cloud first. Use fit, which takes scan_table too.")
+            raise DataError(
+                say("A sub-cloud needs the whole cloud first. Use fit, which takes scan_table too.")
+            )
         return super().partial_fit(X, y, sample_weight)
 
     def weighting(self, prepared: Prepared) -> Weighting:
@@ -211,6 +215,9 @@ def _passive_levels(layout: Layout, passive: LevelChoice, missing_too: bool) -> 
     wanted = set(named_levels(passive, "passive"))
     if unknown := wanted - set(keys):
         raise DataError(
-            f"passive names {unknown.pop()!r}, which is not a (variable, level) of the active columns."
+            say(
+                "passive names {name!r}, which is not a (variable, level) of the active columns.",
+                name=unknown.pop(),
+            )
         )
     return np.array([key in wanted or (missing_too and key[1] == MISSING) for key in keys], bool)

@@ -180,7 +180,9 @@ class MFA(GroupedAnalysis):
     def partial_fit(self, X: TableLike, y: object = None, sample_weight: Weights = None) -> Self:
         """Add a batch of rows. The model is exactly that of one `fit` on all the batches so far."""
         if as_list(self.frequency_groups):
-            raise DataError("Groups of counts need their totals first. Use fit, which takes scan_table too.")
+            raise DataError(
+                say("Groups of counts need their totals first. Use fit, which takes scan_table too.")
+            )
         return super().partial_fit(X, y, sample_weight)
 
     def row_weights(self) -> Floats | None:

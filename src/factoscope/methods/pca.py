@@ -100,7 +100,11 @@ class PCA(Analysis, NumericColumns):
         fitted, coordinates = self._fitted, np.asarray(X, float)
         if coordinates.ndim != 2 or coordinates.shape[1] > self.n_components_:
             raise DataError(
-                f"Expected rows of at most {self.n_components_} coordinates, got shape {coordinates.shape}."
+                say(
+                    "Expected rows of at most {n_components} coordinates, got shape {shape}.",
+                    n_components=self.n_components_,
+                    shape=coordinates.shape,
+                )
             )
         if self.whiten:
             coordinates = coordinates * np.sqrt(fitted.decomposition.kept[: coordinates.shape[1]])
@@ -188,7 +192,13 @@ class PCA(Analysis, NumericColumns):
         require_choice("scale", self.scale if not isinstance(self.scale, np.bool_) else True, (True, False))
         size = prepared.moments.size
         if not (isinstance(self.ddof, Real) and 0 <= self.ddof < size):
-            raise DataError(f"ddof must be at least 0 and less than the {size:g} rows, not {self.ddof!r}.")
+            raise DataError(
+                say(
+                    "ddof must be at least 0 and less than the {size:g} rows, not {ddof!r}.",
+                    size=size,
+                    ddof=self.ddof,
+                )
+            )
         inflation = 1.0 if _is_matrix(prepared.moments) else size / (size - self.ddof)
         metric = read_metric(self.metric, prepared.declared, prepared.layout)
         return Weighting(standard_scale(prepared, self.scale, inflation), metric, inflation)
@@ -204,11 +214,11 @@ class PCA(Analysis, NumericColumns):
             return super().prepare(X, sample_weight)
         if sample_weight is not None:
             raise DataError(
-                "A correlation matrix has no rows to weigh. Give the weights to correlate instead."
+                say("A correlation matrix has no rows to weigh. Give the weights to correlate instead.")
             )
         if self.preprocess is not None:
             raise DataError(
-                "preprocess needs the rows, which a matrix lacks. Transform them before correlate."
+                say("preprocess needs the rows, which a matrix lacks. Transform them before correlate.")
             )
         layout = self.assign_roles(open_source(X.matrix))
         order, size = layout.numbers, len(layout.numbers)
@@ -222,7 +232,7 @@ class PCA(Analysis, NumericColumns):
     def _place(self, frame: Frame, with_norms: bool) -> Placed:
         if _is_matrix(self._fitted.moments):
             raise NoRowsError(
-                "A correlation matrix gives no means to centre rows on. Fit on the rows themselves."
+                say("A correlation matrix gives no means to centre rows on. Fit on the rows themselves.")
             )
         return super()._place(frame, with_norms)
 

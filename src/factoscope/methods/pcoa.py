@@ -124,7 +124,7 @@ class PCoA(Ordination):
         constant = correcting_constant(squares, self.correction) if self.correction else 0.0
         squares = corrected(squares, self.correction, constant)
         if not (total := float(shares @ squares @ shares / 2)):
-            raise DataError("All the rows are at the same place, so that there is nothing to map.")
+            raise DataError(say("All the rows are at the same place, so that there is nothing to map."))
         wanted = wanted_axes(self.n_components, partial(_blank_scree, layout, counted, total))
         embedding, values, negatives = embed(squares, shares, wanted)
         points = replace(embedding.place(squares), masses=shares)
@@ -346,8 +346,10 @@ class PCoA(Ordination):
         state = self._fitted
         if state.table is None:
             raise NoRowsError(
-                "A PCoA places new rows by their distances to the fitted ones, which this model file does "
-                "not hold. Fit it again with save_rows=True (--save-rows), and save that."
+                say(
+                    "A PCoA places new rows by their distances to the fitted ones, which this model file "
+                    "does not hold. Fit it again with save_rows=True (--save-rows), and save that."
+                )
             )
         for frame in self.frames(rows):
             values, kept, notes = state.table.read(

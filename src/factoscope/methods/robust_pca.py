@@ -52,8 +52,12 @@ class RobustPCA(PCA):
         whole = super().prepare(X, sample_weight)
         if (table := whole.table) is None or whole.moments.count < _FEWEST_ROWS:
             raise DataError(
-                f"A robust PCA needs {_FEWEST_ROWS} rows or more (n_samples={whole.moments.count}), and "
-                "needs them in memory. Use PCA, or read a sample with read_table."
+                say(
+                    "A robust PCA needs {fewest_rows} rows or more (n_samples={count}), and needs them in "
+                    "memory. Use PCA, or read a sample with read_table.",
+                    fewest_rows=_FEWEST_ROWS,
+                    count=whole.moments.count,
+                )
             )
         weights = np.ones(table.n_rows) if table.weights is None else table.weights
         count = self.n_components if isinstance(self.n_components, int) else _USUAL_AXES

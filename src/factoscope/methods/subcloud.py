@@ -9,6 +9,7 @@ import numpy as np
 from factoscope.aliases import Label
 from factoscope.core.types import Floats
 from factoscope.errors import DataError
+from factoscope.messages import say
 from factoscope.model.state import Stored
 from factoscope.preprocessing.pipeline import Prepared
 from factoscope.tables.layout import Layout, Part
@@ -22,7 +23,13 @@ def named_levels(choice: LevelChoice, option: str) -> Pairs:
         choice.items() if isinstance(choice, Mapping) else [] if choice is None else choice
     )
     if odd := [pair for pair in pairs if not (isinstance(pair, tuple | list) and len(pair) == 2)]:
-        raise DataError(f"{option} names {odd[0]!r}, which is not a (variable, level) of the active columns.")
+        raise DataError(
+            say(
+                "{option} names {odd!r}, which is not a (variable, level) of the active columns.",
+                option=option,
+                odd=odd[0],
+            )
+        )
     return [
         (name, level)
         for name, levels in pairs
@@ -35,7 +42,9 @@ def named_levels(choice: LevelChoice, option: str) -> Pairs:
 def chosen_levels(choice: LevelChoice, whole: Prepared) -> Pairs:
     pairs = named_levels(choice, "subcloud")
     if unknown := set(pairs) - set(whole.layout.level_index(slice(None))):
-        raise DataError(f"subcloud names {unknown.pop()!r}, which is not a (variable, level) of the table.")
+        raise DataError(
+            say("subcloud names {name!r}, which is not a (variable, level) of the table.", name=unknown.pop())
+        )
     return pairs
 
 

@@ -55,7 +55,11 @@ class Axes:
         wanted = known if axes is None else list(axes) if isinstance(axes, Iterable) else [axes]
         if not all(axis in known for axis in wanted):
             raise DataError(
-                f"axes must be numbers from 1 to {len(self)}, the axes that were kept; not {axes!r}."
+                say(
+                    "axes must be numbers from 1 to {count}, the axes that were kept; not {axes!r}.",
+                    count=len(self),
+                    axes=axes,
+                )
             )
         return [int(axis) - 1 for axis in wanted]
 

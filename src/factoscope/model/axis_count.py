@@ -11,6 +11,7 @@ from factoscope.core.retention_rules import RULES, Scree, for_share
 from factoscope.core.solvers import Wanted
 from factoscope.core.types import Floats
 from factoscope.errors import DataError
+from factoscope.messages import say
 from factoscope.model.chance import recommend
 
 Rule = Callable[[Scree], int | None]
@@ -41,8 +42,11 @@ def wanted_axes(n_components: Components, scree: Callable[[], Scree] | None = No
                 found = blank.rank
             if found is None:
                 raise DataError(
-                    f"The rule {n_components!r} does not apply to this analysis. Use 'auto', or give "
-                    "n_components a number; choose_dimensions shows the rules that apply."
+                    say(
+                        "The rule {n_components!r} does not apply to this analysis. Use 'auto', or give "
+                        "n_components a number; choose_dimensions shows the rules that apply.",
+                        n_components=n_components,
+                    )
                 )
             counts[key] = max(found, 1)
         return counts[key]
@@ -63,6 +67,10 @@ def _read_rule(n_components: Components) -> Rule:
     if isinstance(share, Real) and not isinstance(share, Integral) and 0 < float(share) <= 1:
         return partial(for_share, share=float(share))
     raise DataError(
-        "n_components must be a whole number from 1, a share of the inertia such as 0.8 or '80%', None, "
-        f"'auto' or one of the rules {', '.join(map(repr, RULES))}; not {n_components!r}."
+        say(
+            "n_components must be a whole number from 1, a share of the inertia such as 0.8 or '80%', None, "
+            "'auto' or one of the rules {names}; not {n_components!r}.",
+            names=", ".join(map(repr, RULES)),
+            n_components=n_components,
+        )
     )

@@ -13,6 +13,7 @@ import pandas as pd
 from factoscope.aliases import Label, Rows, TableLike, Weights
 from factoscope.core.row_count import WeightKindOption
 from factoscope.errors import DataError
+from factoscope.messages import say
 from factoscope.model.state import AS_IS, Form, State, Stored
 from factoscope.preprocessing.policy import Policy
 from factoscope.tables.frames import Frame
@@ -179,8 +180,11 @@ class Estimator:
     def _require_rows(self) -> Any:
         if self._fitted and self._rows is None:
             raise NoRowsError(
-                "This model holds no rows: it was fitted block by block or on a correlation matrix, or "
-                "loaded from a file. Hand it rows, through project, transform, predict or write_coordinates."
+                say(
+                    "This model holds no rows: it was fitted block by block or on a correlation matrix, or "
+                    "loaded from a file. Hand it rows, through project, transform, predict or "
+                    "write_coordinates."
+                )
             )
         return self._rows
 

@@ -11,6 +11,7 @@ from factoscope.aliases import Plain, TableLike
 from factoscope.choices import Language
 from factoscope.core.types import Floats
 from factoscope.errors import DataError
+from factoscope.messages import say
 from factoscope.model.account import Account, Finding, Section, merged, tables_of
 from factoscope.model.chance import Chance
 from factoscope.model.clouds import Cloud
@@ -160,7 +161,11 @@ def require_estimator(given: object, tool: str) -> Estimator:
     model = given.whole_model() if isinstance(given, HoldsModel) else given
     if not isinstance(model, Estimator):
         raise DataError(
-            f"{tool} takes a fitted model, such as PCA().fit(data), not a {type(model).__name__}."
+            say(
+                "{tool} takes a fitted model, such as PCA().fit(data), not a {name}.",
+                tool=tool,
+                name=type(model).__name__,
+            )
         )
     model.require_fitted()
     return model
@@ -169,6 +174,10 @@ def require_estimator(given: object, tool: str) -> Estimator:
 def require_model(given: object, tool: str) -> Model:
     if not isinstance(model := require_estimator(given, tool), Model):
         raise DataError(
-            f"{tool} takes a model with axes, such as PCA().fit(data), not a {type(model).__name__}."
+            say(
+                "{tool} takes a model with axes, such as PCA().fit(data), not a {name}.",
+                tool=tool,
+                name=type(model).__name__,
+            )
         )
     return model

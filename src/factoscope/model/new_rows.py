@@ -38,8 +38,13 @@ def layout_for(frame: Frame, declared: Layout, layout: Layout, owner: str) -> La
     active = np.sort(np.append(declared.numeric, declared.categorical))
     if len(frame.names) != len(active):
         raise DataError(
-            f"X has {len(frame.names)} features, but {owner} is expecting {len(layout.columns)} features as "
-            "input. Without names, columns are matched by position."
+            say(
+                "X has {count} features, but {owner} is expecting {count_2} features as input. Without "
+                "names, columns are matched by position.",
+                count=len(frame.names),
+                owner=owner,
+                count_2=len(layout.columns),
+            )
         )
     return replace(
         layout,
@@ -66,9 +71,14 @@ def aligned(part: Part, layout: Layout, policy: Policy) -> Table:
             if unseen.any():
                 row = int(unseen.argmax())
                 raise DataError(
-                    f"Column {layout.names(layout.variables)[variable]!r} holds {levels[own[row]]!r} in row "
-                    f"{row_name(part.labels, row)}, a level that the model never saw; it knows "
-                    f"{listed(map(repr, layout.levels[variable]))}. Recode it, or use unknown='ignore'."
+                    say(
+                        "Column {name!r} holds {level!r} in row {row}, a level that the model never saw; it "
+                        "knows {names}. Recode it, or use unknown='ignore'.",
+                        name=layout.names(layout.variables)[variable],
+                        level=levels[own[row]],
+                        row=row_name(part.labels, row),
+                        names=listed(map(repr, layout.levels[variable])),
+                    )
                 )
     return table
 
@@ -83,7 +93,7 @@ def place(fitted: Fitted, policy: Policy, layout: Layout, part: Part, with_norms
         return Placed(values, part.labels, table)
     found = survey(layout, part)
     if policy.missing == "error":
-        refuse_gaps(layout, found, "Fill them in, or fit with missing='impute'.")
+        refuse_gaps(layout, found, say("Fill them in, or fit with missing='impute'."))
     if policy.missing == "drop":
         kept = complete_rows(active_flags(layout), part)
         values[~kept] = np.nan

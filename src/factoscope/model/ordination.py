@@ -14,6 +14,7 @@ from factoscope.core.row_count import RowCount, WeightKind, WeightKindOption
 from factoscope.core.table import Table
 from factoscope.core.types import Floats, Integers
 from factoscope.errors import DataError
+from factoscope.messages import say
 from factoscope.model.axes import Axes
 from factoscope.model.chance import Chance
 from factoscope.model.clouds import Cloud, CloudKind
@@ -133,13 +134,16 @@ class Ordination(Model):
         self, data: TableLike, weights: Weights, kind: WeightKindOption, generator: np.random.Generator
     ) -> "Refits":
         """The model fitted again on tables that the same population might have given."""
-        raise DataError(f"A {type(self).__name__} cannot be bootstrapped.")
+        raise DataError(say("A {name} cannot be bootstrapped.", name=type(self).__name__))
 
     def permutation_design(self, data: TableLike, weights: Weights) -> tuple[Design, pd.Index]:
         """What a permutation test shuffles, and the labels of its rows."""
         raise DataError(
-            f"A {type(self).__name__} has no constraint to test. permutation_test takes an RDA, a canonical "
-            "CA, a between-class or a discriminant analysis, or a co-inertia analysis."
+            say(
+                "A {name} has no constraint to test. permutation_test takes an RDA, a canonical CA, a "
+                "between-class or a discriminant analysis, or a co-inertia analysis.",
+                name=type(self).__name__,
+            )
         )
 
     def source_columns(self) -> list[Label]:

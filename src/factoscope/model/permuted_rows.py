@@ -9,6 +9,7 @@ from factoscope.core.products import centred
 from factoscope.core.triplet import Triplet
 from factoscope.core.types import Integers
 from factoscope.errors import DataError
+from factoscope.messages import say
 from factoscope.model.resampling import require_same
 from factoscope.model.triplet_analysis import Analysis
 from factoscope.tables.sources import is_streamed
@@ -24,7 +25,9 @@ def design_of(
     Where the terms are active too, they are a second table, and take its metric.
     """
     if is_streamed(data):
-        raise DataError("A permutation test needs the rows themselves, in memory. Read them with read_table.")
+        raise DataError(
+            say("A permutation test needs the rows themselves, in memory. Read them with read_table.")
+        )
     again = model.unfitted(weight_kind=model.weight_kind_ or "auto", n_components=max(model.n_components_, 1))
     prepared = again.prepare(data, weights)
     layout, table, moments = prepared.layout, prepared.table, prepared.moments
@@ -34,7 +37,11 @@ def design_of(
     counts = table.weights if table.repeats and model.row_kind != "profiles" else None
     if (cells := int(moments.count if counts is None else counts.sum()) * table.width) > MOST_CELLS:
         raise DataError(
-            f"A permutation test takes {MOST_CELLS:,} cells at most, not {cells:,}. Use a sample."
+            say(
+                "A permutation test takes {most_cells:,} cells at most, not {cells:,}. Use a sample.",
+                most_cells=MOST_CELLS,
+                cells=cells,
+            )
         )
     rows = np.flatnonzero(table.shares)
     values = centred(table.take(rows), Triplet(moments.mean, moments.variance, moments.mean, moments.mean))

@@ -16,6 +16,7 @@ from factoscope.core.row_count import WeightKindOption
 from factoscope.core.sampling_support import Support, column_support
 from factoscope.core.types import Floats
 from factoscope.errors import DataError
+from factoscope.messages import say
 from factoscope.model.fitted import Fitted
 from factoscope.preprocessing.pipeline import Prepared
 from factoscope.tables.correlation import Correlation
@@ -56,7 +57,7 @@ class Resampling:
     ) -> Refits:
         model, own = self._model, self._model._fitted.decomposition
         if not own.n_axes:
-            raise DataError("This model has no axes to bootstrap.")
+            raise DataError(say("This model has no axes to bootstrap."))
         require_rows(data)
         model.n_components, model.weight_kind = own.n_axes, model.weight_kind_ or "auto"
         whole = model._analyse(prepared := model.prepare(data, weights))
@@ -72,7 +73,7 @@ class Resampling:
         def draw() -> Draw:
             again = model._analyse(table := next(tables))
             if again.decomposition.n_axes < own.n_axes:
-                raise DataError("A draw lost one of the model's axes. Fit it with fewer components.")
+                raise DataError(say("A draw lost one of the model's axes. Fit it with fewer components."))
             turn = procrustes(again.points.coordinates[active], target, masses)
             clouds = {name: cloud.to_numpy() @ turn for name, cloud in self.clouds(again, table).items()}
             agreement = cosines(again.decomposition.vectors, whole.decomposition.vectors).diagonal()
@@ -129,13 +130,16 @@ def cosines(first: Floats, second: Floats) -> Floats:
 
 def require_rows(data: TableLike) -> None:
     if isinstance(data, Correlation) or is_streamed(data):
-        raise DataError("A bootstrap needs the rows themselves, in memory. Read them with read_table.")
+        raise DataError(say("A bootstrap needs the rows themselves, in memory. Read them with read_table."))
 
 
 def require_same(found: Floats, expected: Floats, tool: str = "bootstrap") -> None:
     # Loose enough for an imputation that stopped at another step.
     if found.shape != expected.shape or not np.allclose(found, expected, rtol=1e-3, atol=0):
         raise DataError(
-            f"These rows do not give the model's eigenvalues. Give {tool} the table that the model was "
-            "fitted on, with the same sample_weight."
+            say(
+                "These rows do not give the model's eigenvalues. Give {tool} the table that the model was "
+                "fitted on, with the same sample_weight.",
+                tool=tool,
+            )
         )

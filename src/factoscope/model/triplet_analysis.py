@@ -81,7 +81,7 @@ class Analysis(TripletResults):
         data = open_source(X, sample_weight, earlier or self.weight_kind)
         if batches is None and self.is_fitted():
             raise DataError(
-                "This model's fit kept no sums that more rows could join. Fit it on all the rows."
+                say("This model's fit kept no sums that more rows could join. Fit it on all the rows.")
             )
         wanted_axes(self.n_components)
         if batches is None or batches.is_empty:

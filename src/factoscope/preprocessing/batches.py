@@ -59,8 +59,12 @@ class Batches:
         layout, head = self.layout, data.head
         if not (layout.named and head.named) and len(head.names) != len(layout.columns):
             raise DataError(
-                f"X has {len(head.names)} features, but {owner} is expecting "
-                f"{len(layout.columns)} features as input."
+                say(
+                    "X has {count} features, but {owner} is expecting {count_2} features as input.",
+                    count=len(head.names),
+                    owner=owner,
+                    count_2=len(layout.columns),
+                )
             )
         blank = self._still_blank(data)
         parts = stepped(data.frames().map(layout.encode), layout, policy)
@@ -70,7 +74,7 @@ class Batches:
             found = parts.fold(partial(survey, layout), Survey.merged)
             if policy.missing != "drop":
                 # Imputing a gap needs the model of all the rows, and the batch is gone by then.
-                advice = (
+                advice = say(
                     "partial_fit cannot impute: use missing='drop', or fit on scan_table(...), which can."
                 )
                 refuse_gaps(layout, replace(found, counts=found.counts * _acted_on(layout, policy)), advice)
@@ -81,7 +85,10 @@ class Batches:
             if not np.isfinite(tally.moments.mean).all():
                 name = layout.names(layout.numbers)[int(np.argmin(np.isfinite(tally.moments.mean)))]
                 raise DataError(
-                    f"Supplementary column {name!r} has missing values. Fill them in for partial_fit."
+                    say(
+                        "Supplementary column {name!r} has missing values. Fill them in for partial_fit.",
+                        name=name,
+                    )
                 )
         float32 = self.float32
         if float32 is None:
@@ -96,16 +103,21 @@ class Batches:
         still = _are_blank(data, found)
         if (numeric := ~still & ~np.isin(data.head.kinds[found], (Kind.CATEGORY, Kind.FLAG))).any():
             raise DataError(
-                f"Column {self.layout.names(positions[numeric])[0]!r} holds numbers, but was empty in the "
-                "first batch, and partial_fit cannot impute. Name it in `categorical` if these are codes, or "
-                "fit on scan_table(...), which can impute."
+                say(
+                    "Column {name!r} holds numbers, but was empty in the first batch, and partial_fit "
+                    "cannot impute. Name it in `categorical` if these are codes, or fit on scan_table(...), "
+                    "which can impute.",
+                    name=self.layout.names(positions[numeric])[0],
+                )
             )
         return tuple(positions[still].tolist())
 
     def prepared(self, policy: Policy) -> Prepared:
         assert self.tally is not None and self.float32 is not None
         if self.dropped and self.tally.n_rows < 2:
-            raise DataError("Hardly any row of the batches was complete. Leave out any column that is empty.")
+            raise DataError(
+                say("Hardly any row of the batches was complete. Leave out any column that is empty.")
+            )
         trimmed = drop_constants(self.tally, policy, self.float32)
         lacking = unclassified_notes(term_positions(self.layout, policy), self.tally)
         trimmed = replace(trimmed, notes=[*lacking, *trimmed.notes])

@@ -44,7 +44,7 @@ def drop_constants(tally: Tally, policy: Policy, float32: Flags, empty: Flags | 
     split = moments.n_numbers
     if not np.isfinite(moments.variance).all():
         name = first.names(first.numbers)[int(np.argmin(np.isfinite(moments.variance)))]
-        raise DataError(f"Column {name!r} holds numbers too large to square. Change its unit.")
+        raise DataError(say("Column {name!r} holds numbers too large to square. Change its unit.", name=name))
     flat = is_constant(moments.mean[:split], moments.variance[:split], float32[first.numbers])
     if not tally.levels and not flat.any():
         return Trimmed(first, moments, [], np.arange(split), first.variables, {})
@@ -75,7 +75,9 @@ def drop_constants(tally: Tally, policy: Policy, float32: Flags, empty: Flags | 
     )
     if not len(layout.active):
         names = listed(map(repr, first.names(np.append(first.numeric, first.categorical))))
-        raise DataError(f"There is no active column that varies: each of {names} is constant or empty.")
+        raise DataError(
+            say("There is no active column that varies: each of {names} is constant or empty.", names=names)
+        )
     refuse_identifiers(layout, layout.sizes, tally.n_rows)
     if constant.any() or layout.levels != tally.levels:
         moments = moments.regrouped(_targets(tally, layout, numbers, variables), len(layout.owners))
@@ -95,8 +97,14 @@ def drop_constants(tally: Tally, policy: Policy, float32: Flags, empty: Flags | 
 
 def require_rows(count: int, n_rows: int) -> None:
     if count < 2:
-        rest = "" if count == n_rows else f" The other {n_rows - count:,} have zero weight."
-        raise DataError(f"An analysis needs at least 2 rows, and this table has n_samples={count}.{rest}")
+        rest = "" if count == n_rows else say(" The other {value:,} have zero weight.", value=n_rows - count)
+        raise DataError(
+            say(
+                "An analysis needs at least 2 rows, and this table has n_samples={count}.{rest}",
+                count=count,
+                rest=rest,
+            )
+        )
 
 
 def refuse_identifiers(layout: Layout, sizes: list[int], n_rows: int) -> None:
@@ -104,10 +112,14 @@ def refuse_identifiers(layout: Layout, sizes: list[int], n_rows: int) -> None:
     for variable, size in enumerate(sizes):
         if size > 0.9 * n_rows and size >= (8 if variable < len(layout.categorical) else 30):
             raise DataError(
-                f"Column {layout.names(layout.variables)[variable]!r} has {size:,} levels in "
-                f"{n_rows:,} rows: "
-                "it is an identifier or a measurement, not a category. Make it the row labels, leave it out, "
-                "or analyse it as a number."
+                say(
+                    "Column {name!r} has {size:,} levels in {n_rows:,} rows: it is an identifier or a "
+                    "measurement, not a category. Make it the row labels, leave it out, or analyse it as a "
+                    "number.",
+                    name=layout.names(layout.variables)[variable],
+                    size=size,
+                    n_rows=n_rows,
+                )
             )
 
 

@@ -10,6 +10,7 @@ from factoscope.core.solvers import LARGEST_SQUARE, Wanted, choose_solver
 from factoscope.core.table import Table
 from factoscope.core.types import Flags, Integers
 from factoscope.errors import DataError
+from factoscope.messages import say
 from factoscope.preprocessing.constant_columns import refuse_identifiers, require_rows
 from factoscope.preprocessing.policy import Policy
 from factoscope.preprocessing.terms import without_unclassified
@@ -57,7 +58,9 @@ def with_solver(encoded: Encoded, wanted: Wanted) -> Encoded:
     layout, policy, whole = encoded.layout, encoded.policy, encoded.parts.whole
     if whole is None:
         if policy.solver not in ("auto", "covariance"):
-            raise DataError(f"solver={policy.solver!r} needs the table in memory. Use solver='auto'.")
+            raise DataError(
+                say("solver={solver!r} needs the table in memory. Use solver='auto'.", solver=policy.solver)
+            )
         return encoded
     require_rows(whole.table.n_rows, whole.table.n_rows)
     whole = _without_unused_levels(whole)
@@ -76,8 +79,12 @@ def _route(table: Table, policy: Policy, wanted: Wanted) -> str:
         solver = "covariance" if table.width <= table.n_rows else "gram"
     if solver == "gram" and table.n_rows > LARGEST_SQUARE:
         raise DataError(
-            f"A Gram matrix of {table.n_rows:,} rows passes the limit of {LARGEST_SQUARE:,}. "
-            "Ask for a smaller whole number of components, with solver='auto'."
+            say(
+                "A Gram matrix of {n_rows:,} rows passes the limit of {largest_square:,}. Ask for a smaller "
+                "whole number of components, with solver='auto'.",
+                n_rows=table.n_rows,
+                largest_square=LARGEST_SQUARE,
+            )
         )
     return solver
 

@@ -10,6 +10,7 @@ from factoscope.core.table import Table
 from factoscope.core.threads import in_threads
 from factoscope.core.types import Flags, Floats, Integers
 from factoscope.errors import DataError
+from factoscope.messages import say
 from factoscope.tables.layout import MISSING, Layout, Part
 from factoscope.tables.sources import row_name
 
@@ -127,9 +128,12 @@ def _category_gaps(part: Part) -> list[Flags]:
 
 def _infinity(layout: Layout, part: Part, row: int, column: int) -> DataError:
     return DataError(
-        f"Column {layout.names(layout.numbers)[column]!r} holds an infinity in row "
-        f"{row_name(part.labels, row)}. "
-        "Replace it with a finite number, or with NaN to mark it as missing."
+        say(
+            "Column {name!r} holds an infinity in row {row}. Replace it with a finite number, or with NaN "
+            "to mark it as missing.",
+            name=layout.names(layout.numbers)[column],
+            row=row_name(part.labels, row),
+        )
     )
 
 
@@ -139,6 +143,10 @@ def _refuse_sparse(layout: Layout, part: Part, matrix: Any) -> None:
     if np.isinf(cells.data[bad]):
         raise _infinity(layout, part, cells.row[bad], cells.col[bad])
     raise DataError(
-        f"Column {layout.names(layout.numbers)[cells.col[bad]]!r} of this sparse matrix holds NaN in row "
-        f"{cells.row[bad]}. Fill it in, or hand over a dense array to have it imputed."
+        say(
+            "Column {name!r} of this sparse matrix holds NaN in row {row}. Fill it in, or hand over a dense "
+            "array to have it imputed.",
+            name=layout.names(layout.numbers)[cells.col[bad]],
+            row=cells.row[bad],
+        )
     )

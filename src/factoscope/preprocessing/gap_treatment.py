@@ -56,8 +56,14 @@ def refuse_gaps(layout: Layout, found: Survey, advice: str) -> None:
         first = int(gappy.argmax())
         name = layout.names(np.append(layout.numbers, layout.variables))[first]
         raise DataError(
-            f"Column {name!r} has a missing value (NaN) in row {found.first_rows[first]}, and the active "
-            f"columns have {found.counts[gappy].sum():,} in all. {advice}"
+            say(
+                "Column {name!r} has a missing value (NaN) in row {first_row}, and the active columns have "
+                "{count:,} in all. {advice}",
+                name=name,
+                first_row=found.first_rows[first],
+                count=found.counts[gappy].sum(),
+                advice=advice,
+            )
         )
 
 
@@ -76,13 +82,19 @@ def treat_gaps(encoded: Encoded) -> Treated:
     found = parts.fold(partial(survey, layout), Survey.merged)
     active, notes = active_flags(layout), list[str]()
     if policy.missing == "error":
-        refuse_gaps(layout, found, "Fill them in, or use missing='impute' or missing='drop'.")
+        refuse_gaps(layout, found, say("Fill them in, or use missing='impute' or missing='drop'."))
     if policy.missing == "drop":
         before = parts.fold(_count_rows, int.__add__)
         parts = parts.map(partial(drop_incomplete, active & (found.seen > 0)))
         left = parts.fold(_count_rows, int.__add__)
         if left < 2:
-            raise DataError(f"Only {left} of {before:,} rows are complete. Use missing='impute'.")
+            raise DataError(
+                say(
+                    "Only {left} of {before:,} rows are complete. Use missing='impute'.",
+                    left=left,
+                    before=before,
+                )
+            )
         if left < before:
             notes.append(
                 say(

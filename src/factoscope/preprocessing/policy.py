@@ -7,6 +7,7 @@ from numbers import Real
 from factoscope.aliases import Label
 from factoscope.core.solvers import SOLVERS
 from factoscope.errors import DataError, require_choice
+from factoscope.messages import say
 from factoscope.tables.layout import Layout, Part
 
 Step = Callable[[Layout, Part], Part]
@@ -38,5 +39,8 @@ class Policy:
         require_choice("solver", self.solver, SOLVERS)
         if not (isinstance(self.pool_rare, Real) and self.pool_rare >= 0):
             raise DataError(
-                f"pool_rare must be a share of the rows or a count of them, not {self.pool_rare!r}."
+                say(
+                    "pool_rare must be a share of the rows or a count of them, not {pool_rare!r}.",
+                    pool_rare=self.pool_rare,
+                )
             )

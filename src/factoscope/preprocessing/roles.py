@@ -6,7 +6,7 @@ import numpy as np
 
 from factoscope.core.types import Flags
 from factoscope.errors import DataError
-from factoscope.messages import listed
+from factoscope.messages import listed, say
 from factoscope.tables.frames import Frame, Kind
 from factoscope.tables.layout import Layout, find_columns
 from factoscope.tables.sources import Input
@@ -46,7 +46,9 @@ def assign_roles(
     active = others & ~unused
     as_category, as_number = named(categorical, "categorical"), named(numeric, "numeric")
     if (both := as_category & as_number).any():
-        raise DataError(f"{_quoted(frame, both)} cannot be both numeric and categorical. Choose one.")
+        raise DataError(
+            say("{quoted} cannot be both numeric and categorical. Choose one.", quoted=_quoted(frame, both))
+        )
     category = as_category | (frame.kinds == Kind.CATEGORY)
     category |= (frame.kinds == Kind.FLAG) & (extra | (accepts != "numbers"))
     category &= ~as_number
@@ -58,8 +60,11 @@ def assign_roles(
         _refuse_stray_words(frame, active & ~as_category & ~as_number)
     if not active.any():
         raise DataError(
-            f"There is no active column: found 0 feature(s) (shape=({frame.n_rows}, 0)) while a minimum of 1 "
-            "is required. Leave at least one column out of `supplementary`."
+            say(
+                "There is no active column: found 0 feature(s) (shape=({n_rows}, 0)) while a minimum of 1 "
+                "is required. Leave at least one column out of `supplementary`.",
+                n_rows=frame.n_rows,
+            )
         )
     parts = (active & ~category, active & category, extra & ~category, extra & category, unused)
     numbers, variables, extra_numbers, extra_variables, rest = (np.flatnonzero(flags) for flags in parts)
@@ -70,8 +75,12 @@ def _refuse_stray_words(frame: Frame, guessed: Flags) -> None:
     for column in np.flatnonzero(guessed & (frame.kinds == Kind.CATEGORY)).tolist():
         if (word := frame.stray_word(column)) is not None:
             raise DataError(
-                f"Column {frame.names.tolist()[column]!r} holds numbers, but also {word!r}. Correct that, "
-                "make it a gap, or name the column in `categorical`."
+                say(
+                    "Column {name!r} holds numbers, but also {word!r}. Correct that, make it a gap, or name "
+                    "the column in `categorical`.",
+                    name=frame.names.tolist()[column],
+                    word=word,
+                )
             )
 
 
@@ -84,6 +93,9 @@ def _not_numbers(frame: Frame, columns: Flags) -> DataError:
     if frame.kinds[first] == Kind.CATEGORY:
         frame.categories(first)  # refuses cells that are not even text
     return DataError(
-        f"These columns hold text, categories or dates, where numbers are needed: {_quoted(frame, columns)}. "
-        "Leave them out, name them in `supplementary` of a PCA, or use FAMD, which takes both kinds."
+        say(
+            "These columns hold text, categories or dates, where numbers are needed: {quoted}. Leave them "
+            "out, name them in `supplementary` of a PCA, or use FAMD, which takes both kinds.",
+            quoted=_quoted(frame, columns),
+        )
     )

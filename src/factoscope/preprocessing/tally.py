@@ -7,6 +7,7 @@ import numpy as np
 from factoscope.core.moments import Crossing, Moments, summarise
 from factoscope.core.solvers import LARGEST_SQUARE
 from factoscope.errors import DataError
+from factoscope.messages import say
 from factoscope.tables.frames import Levels, level_order
 from factoscope.tables.layout import MISSING, Layout, Part
 
@@ -72,10 +73,20 @@ def _check_size(layout: Layout, crossing: Crossing, levels: tuple[Levels, ...]) 
         return
     if sum(sizes) > n_numbers:
         name = layout.names(layout.variables)[int(np.argmax(sizes))]
-        advice = f"Column {name!r} alone has {max(sizes):,} levels: if it is an identifier, leave it out."
+        advice = say(
+            "Column {name!r} alone has {size:,} levels: if it is an identifier, leave it out.",
+            name=name,
+            size=max(sizes),
+        )
     else:
-        advice = "Hand over a table this wide in memory or as a NumPy memory map, with solver='auto'."
+        advice = say("Hand over a table this wide in memory or as a NumPy memory map, with solver='auto'.")
     raise DataError(
-        f"Crossing {crossed:,} by {n_numbers + sum(sizes):,} columns and categories passes the limit of "
-        f"{LARGEST_SQUARE:,} by {LARGEST_SQUARE:,}. {advice}"
+        say(
+            "Crossing {crossed:,} by {value:,} columns and categories passes the limit of "
+            "{largest_square:,} by {largest_square:,}. {advice}",
+            crossed=crossed,
+            value=n_numbers + sum(sizes),
+            largest_square=LARGEST_SQUARE,
+            advice=advice,
+        )
     )

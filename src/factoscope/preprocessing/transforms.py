@@ -36,26 +36,41 @@ def transformed(
     values = numbers.to_array()
     if kind != "log" and not drops and (gaps := np.isnan(values)).any():
         raise DataError(
-            f"{cell_name(gaps, labels, names)} is missing, and {kind} needs each row whole. Fill it in, or "
-            "leave such rows out with missing='drop' (--missing drop)."
+            say(
+                "{cell} is missing, and {kind} needs each row whole. Fill it in, or leave such rows out "
+                "with missing='drop' (--missing drop).",
+                cell=cell_name(gaps, labels, names),
+                kind=kind,
+            )
         )
     if (negative := values < 0).any():
         raise DataError(
-            f"{cell_name(negative, labels, names)} is {values[negative][0]:g}, and {kind} takes no negative "
-            "number. Correct it, or analyse the columns as they are."
+            say(
+                "{cell} is {value:g}, and {kind} takes no negative number. Correct it, or analyse the "
+                "columns as they are.",
+                cell=cell_name(negative, labels, names),
+                value=values[negative][0],
+                kind=kind,
+            )
         )
     if kind == "hellinger":
         if not (totals := values.sum(axis=1, keepdims=True)).all():
             raise DataError(
-                f"Row {row_name(labels, int(np.argmax(totals == 0)))} is empty, so it has no shares. Leave "
-                "it out."
+                say(
+                    "Row {row} is empty, so it has no shares. Leave it out.",
+                    row=row_name(labels, int(np.argmax(totals == 0))),
+                )
             )
         return Array(np.sqrt(np.divide(values, totals, out=values), out=values))
     if (zeros := values == 0).any():
         raise DataError(
-            f"{cell_name(zeros, labels, names)} is 0, which has no logarithm (zeros in all: "
-            f"{zeros.sum():,}). For counts or abundances, use hellinger. For amounts under a limit of "
-            "detection, write about two thirds of that limit."
+            say(
+                "{cell} is 0, which has no logarithm (zeros in all: {count:,}). For counts or abundances, "
+                "use hellinger. For amounts under a limit of detection, write about two thirds of that "
+                "limit.",
+                cell=cell_name(zeros, labels, names),
+                count=zeros.sum(),
+            )
         )
     np.log(values, out=values)
     return Array(values - values.mean(axis=1, keepdims=True) if kind == "clr" else values)

@@ -11,6 +11,7 @@ import numpy as np
 
 from factoscope import __version__
 from factoscope.errors import DataError
+from factoscope.messages import say
 from factoscope.model.estimator import Estimator, Layer
 from factoscope.model.interface import HoldsModel, require_estimator
 from factoscope.output import PathLike, replacing
@@ -82,20 +83,29 @@ def read_model(path: PathLike, layer: Layer = Estimator.like) -> tuple[Estimator
     """The model, in its class under this layer, and the cells that stood for missing values in its table."""
     file, name = Path(path).expanduser(), repr(str(path))
     if not file.is_file():
-        raise DataError(f"There is no model file {name}.")
+        raise DataError(say("There is no model file {name}.", name=name))
     try:
         with zipfile.ZipFile(file) as archive:
             if sum(member.file_size for member in archive.infolist()) > _MOST_UNPACKED * file.stat().st_size:
                 raise DataError(
-                    f"{name} unpacks to over {_MOST_UNPACKED} times its size, which no model does."
+                    say(
+                        "{name} unpacks to over {most_unpacked} times its size, which no model does.",
+                        name=name,
+                        most_unpacked=_MOST_UNPACKED,
+                    )
                 )
             document = json.loads(archive.read(_DOCUMENT))
             if document["format"] != FORMAT:
                 raise ValueError("another format")
             if document["version"] > VERSION:
                 raise DataError(
-                    f"{name} is in version {document['version']} of the model format, which is newer than "
-                    f"this factoscope's {VERSION}. Upgrade factoscope to read it."
+                    say(
+                        "{name} is in version {document} of the model format, which is newer than this "
+                        "factoscope's {version}. Upgrade factoscope to read it.",
+                        name=name,
+                        document=document["version"],
+                        version=VERSION,
+                    )
                 )
 
             def read_array(number: int) -> np.ndarray:
@@ -111,7 +121,11 @@ def read_model(path: PathLike, layer: Layer = Estimator.like) -> tuple[Estimator
         raise
     except _DAMAGE as problem:
         raise DataError(
-            f"{name} is damaged, or is not a factoscope model ({problem}). Save the model again."
+            say(
+                "{name} is damaged, or is not a factoscope model ({problem}). Save the model again.",
+                name=name,
+                problem=problem,
+            )
         ) from problem
 
 

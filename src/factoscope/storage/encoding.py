@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from factoscope.errors import DataError
-from factoscope.messages import Message, catalogue
+from factoscope.messages import Message, catalogue, say
 from factoscope.model.estimator import Estimator, Layer
 from factoscope.registry import METHODS
 from factoscope.storage.migrations import migrated
@@ -97,11 +97,19 @@ class Encoder:
         kind = type(value)
         if not isinstance(value, Estimator):
             raise DataError(
-                f"A model file cannot hold a {kind.__name__}. It takes factoscope's own estimators, with "
-                "labels and options that are text, numbers or dates."
+                say(
+                    "A model file cannot hold a {name}. It takes factoscope's own estimators, with labels "
+                    "and options that are text, numbers or dates.",
+                    name=kind.__name__,
+                )
             )
         if kind.__name__ not in METHODS or value.like(METHODS[kind.__name__].load()) is not kind:
-            raise DataError(f"A model file cannot hold a {kind.__name__} yet. Pass its class to fs.register.")
+            raise DataError(
+                say(
+                    "A model file cannot hold a {name} yet. Pass its class to fs.register.",
+                    name=kind.__name__,
+                )
+            )
         state = self.encode(value.to_state() if value.is_fitted() else None)
         return {"estimator": [kind.__name__, self._fields(value.parameters()), state]}
 
@@ -143,8 +151,11 @@ class Decoder:
         name, parameters, state = parts[0], self.decode({"fields": [parts[1]]}), self.decode(parts[2])
         if name not in METHODS:
             raise DataError(
-                f"The file holds a {name!r}, a method that is not known here. If it is your own, pass "
-                "its class to fs.register first. Otherwise, upgrade factoscope."
+                say(
+                    "The file holds a {name!r}, a method that is not known here. If it is your own, pass "
+                    "its class to fs.register first. Otherwise, upgrade factoscope.",
+                    name=name,
+                )
             )
         state = state and migrated(self._version, name, parameters, state)
         return self._layer(METHODS[name].load()).from_state(parameters, state)

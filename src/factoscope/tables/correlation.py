@@ -50,7 +50,12 @@ class Correlation:
     def __post_init__(self, kind: MatrixKind) -> None:
         require_choice("kind", kind, ("auto", "correlation", "covariance"))
         if not isinstance(self.n_obs, Real) or not 2 <= float(self.n_obs) < np.inf:
-            raise DataError(f"n_obs is the number of rows behind the matrix, 2 or more, not {self.n_obs!r}.")
+            raise DataError(
+                say(
+                    "n_obs is the number of rows behind the matrix, 2 or more, not {n_obs!r}.",
+                    n_obs=self.n_obs,
+                )
+            )
         values, names = _square(self.matrix)
         values, deviations = _mirrored(values), self.deviations
         if kind == "correlation":
@@ -59,7 +64,10 @@ class Correlation:
             variances = values.diagonal()
             if not (variances > 0).all():
                 raise DataError(
-                    f"The variance of {names[~(variances > 0)][0]!r} is not positive. Correct it."
+                    say(
+                        "The variance of {name!r} is not positive. Correct it.",
+                        name=names[~(variances > 0)][0],
+                    )
                 )
             deviations = np.sqrt(variances)
             values = values / np.outer(deviations, deviations)
@@ -95,12 +103,21 @@ def _square(matrix: Any) -> tuple[Floats, pd.Index]:
     if len(numeric) == frame.n_rows + 1 and not numeric[0]:
         labels = pd.Index(frame.series(0))
     elif not numeric.all():
-        raise DataError(f"A correlation matrix holds only numbers: correct {listed(frame.names[~numeric])}.")
+        raise DataError(
+            say(
+                "A correlation matrix holds only numbers: correct {names}.",
+                names=listed(frame.names[~numeric]),
+            )
+        )
     names = frame.names[numeric]
     if len(names) != frame.n_rows or len(names) < 2:
         raise DataError(
-            f"A correlation matrix is square, with 2 columns or more, not {frame.n_rows} × {len(names)}. "
-            "For a table of observations, use correlate."
+            say(
+                "A correlation matrix is square, with 2 columns or more, not {n_rows} × {count}. For a "
+                "table of observations, use correlate.",
+                n_rows=frame.n_rows,
+                count=len(names),
+            )
         )
     values = frame.numbers(np.flatnonzero(numeric)).to_array()
     if not isinstance(labels, pd.RangeIndex) and set(labels) == set(names):
@@ -113,7 +130,9 @@ def _labelled(deviations: "pd.Series | ArrayLike", names: pd.Index) -> pd.Series
         deviations = deviations[names]
     values = np.asarray(deviations, float)
     if values.shape != names.shape or not (np.isfinite(values) & (values > 0)).all():
-        raise DataError(f"deviations must be {len(names)} positive numbers, one for each column.")
+        raise DataError(
+            say("deviations must be {count} positive numbers, one for each column.", count=len(names))
+        )
     return pd.Series(values, names, name="deviation")
 
 
@@ -146,17 +165,26 @@ def _checked(values: Floats, names: pd.Index) -> Floats:
             row, column = np.argwhere(wrong)[0]
             first, second = names[[row, column]].tolist()
             raise DataError(
-                f"The correlation of {first!r} with {second!r} is {values[row, column]:g}. {advice}"
+                say(
+                    "The correlation of {first!r} with {second!r} is {value:g}. {advice}",
+                    first=first,
+                    second=second,
+                    value=values[row, column],
+                    advice=advice,
+                )
             )
 
-    refuse(np.isnan(values), "Fill in one whole triangle.")
+    refuse(np.isnan(values), say("Fill in one whole triangle."))
     refuse(
         diagonal & (np.abs(values - 1) > _ROUNDING),
-        "It must be 1. If the matrix holds covariances, use --matrix covariance (kind='covariance'); to pass "
-        "over its diagonal, --matrix correlation (kind='correlation').",
+        say(
+            "It must be 1. If the matrix holds covariances, use --matrix covariance (kind='covariance'); to "
+            "pass over its diagonal, --matrix correlation (kind='correlation')."
+        ),
     )
-    refuse(np.abs(values) > 1 + _ROUNDING, "It must lie between -1 and 1.")
+    refuse(np.abs(values) > 1 + _ROUNDING, say("It must lie between -1 and 1."))
     refuse(
-        np.abs(values - values.T) > _ROUNDING, "The other triangle disagrees: correct it, or leave it blank."
+        np.abs(values - values.T) > _ROUNDING,
+        say("The other triangle disagrees: correct it, or leave it blank."),
     )
     return np.where(diagonal, 1.0, np.clip((values + values.T) / 2, -1, 1))

@@ -13,6 +13,7 @@ from dask.dataframe.utils import make_meta
 
 from factoscope.core.types import Floats
 from factoscope.errors import DataError
+from factoscope.messages import say
 from factoscope.tables.frames import Frame, Kind, open_frame
 from factoscope.tables.sources import Reader, Source, weigh
 
@@ -69,7 +70,9 @@ class _Merge:
 def open_dask(data: Any, weights: Any) -> tuple[Frame, Reader]:
     """The collection's columns, and a reader of its partitions."""
     if data.ndim != 2:
-        raise DataError(f"Expected a Dask DataFrame or a 2D array, got {data.ndim} dimension(s).")
+        raise DataError(
+            say("Expected a Dask DataFrame or a 2D array, got {ndim} dimension(s).", ndim=data.ndim)
+        )
     if isinstance(data, da.Array):
         return _open_array(_whole_rows(data), weights)
     by_row = weights is not None and not isinstance(weights, str)
@@ -155,7 +158,13 @@ def _split_weights(weights: Any, lengths: tuple[int, ...]) -> list[Any]:
     weights = weights.to_dask_array() if isinstance(weights, dd.Series) else weights
     weights = _with_sizes(weights) if isinstance(weights, da.Array) else np.asarray(weights, float)
     if weights.shape != (sum(lengths),):
-        raise DataError(f"Expected one weight for each of {sum(lengths)} rows, got shape {weights.shape}.")
+        raise DataError(
+            say(
+                "Expected one weight for each of {count} rows, got shape {shape}.",
+                count=sum(lengths),
+                shape=weights.shape,
+            )
+        )
     if isinstance(weights, da.Array):
         return list(weights.rechunk((lengths,)).to_delayed())
     return list(np.split(weights, np.cumsum(lengths)[:-1]))

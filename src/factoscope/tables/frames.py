@@ -13,7 +13,7 @@ from scipy import sparse
 from factoscope.core.numbers import Array, Numbers, Sparse, join_columns
 from factoscope.core.types import Floats, Integers
 from factoscope.errors import DataError
-from factoscope.messages import listed
+from factoscope.messages import listed, say
 
 Levels = tuple[Any, ...]
 
@@ -80,7 +80,13 @@ class Frame(ABC):
         values = pd.to_numeric(pd.Series(levels, dtype=object), errors="coerce").to_numpy(float)
         if np.isnan(values).any():
             word = levels[int(np.isnan(values).argmax())]
-            raise DataError(f"Column {self.names[column]!r} must hold numbers, but holds {word!r}.")
+            raise DataError(
+                say(
+                    "Column {name!r} must hold numbers, but holds {word!r}.",
+                    name=self.names[column],
+                    word=word,
+                )
+            )
         return np.append(values, np.nan)[codes]
 
     def stray_word(self, column: int) -> Any:
@@ -100,8 +106,11 @@ class Frame(ABC):
 
     def odd_cell(self, column: int) -> CellTypeError:
         return CellTypeError(
-            f"Column {self.names[column]!r} holds lists or other objects. "
-            "Each cell of the argument must be a string or a number."
+            say(
+                "Column {name!r} holds lists or other objects. Each cell of the argument must be a string "
+                "or a number.",
+                name=self.names[column],
+            )
         )
 
 
@@ -216,7 +225,12 @@ def open_frame(data: Any) -> Frame:
     frame = _wrap(data)
     if isinstance(frame, PandasFrame) and not frame.names.is_unique:
         repeated = frame.names[frame.names.duplicated()].unique()
-        raise DataError(f"Duplicate column names: {listed(map(repr, repeated))}. Give each column its own.")
+        raise DataError(
+            say(
+                "Duplicate column names: {names}. Give each column its own.",
+                names=listed(map(repr, repeated)),
+            )
+        )
     return frame
 
 
@@ -245,7 +259,10 @@ def _wrap(data: Any) -> Frame:
         return PolarsFrame.of(data)
     if isinstance(data, str) or hasattr(data, "__fspath__"):
         raise DataError(
-            f"Expected a table, not the path {str(data)!r}. Read it with read_table or scan_table."
+            say(
+                "Expected a table, not the path {data!r}. Read it with read_table or scan_table.",
+                data=str(data),
+            )
         )
     return _wrap_array(data)
 
@@ -258,11 +275,15 @@ def _wrap_array(data: Any) -> Frame:
     try:
         array = np.asarray(data)
     except ValueError:
-        raise DataError("The rows differ in length. Give every row the same number of cells.") from None
+        raise DataError(say("The rows differ in length. Give every row the same number of cells.")) from None
     if array.ndim != 2:
         raise DataError(
-            f"Expected a table of rows and columns, got a {array.ndim}D {type(data).__name__}. Reshape your "
-            "data: one row alone is array.reshape(1, -1), or frame.iloc[[i]]."
+            say(
+                "Expected a table of rows and columns, got a {ndim}D {name}. Reshape your data: one row "
+                "alone is array.reshape(1, -1), or frame.iloc[[i]].",
+                ndim=array.ndim,
+                name=type(data).__name__,
+            )
         )
     if array.dtype.kind in "fiubc":
         return ArrayFrame(array)
@@ -332,7 +353,9 @@ def _is_plain_number(dtype: Any) -> bool:
 
 def _numpy_kind(dtype: Any) -> Kind:
     if dtype.kind == "c":
-        raise DataError("Complex data not supported. Analyse the real and imaginary parts as two columns.")
+        raise DataError(
+            say("Complex data not supported. Analyse the real and imaginary parts as two columns.")
+        )
     if dtype.kind == "f" and getattr(dtype, "itemsize", 8) < 8:
         return Kind.SINGLE
     kinds = {

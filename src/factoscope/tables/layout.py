@@ -166,7 +166,11 @@ class Layout:
         found = frame.names.get_indexer(self.columns[positions])
         if (found < 0).any():
             absent = listed(map(repr, self.names(positions[found < 0])))
-            raise DataError(f"These rows lack columns that the model was fitted on: {absent}. Add them.")
+            raise DataError(
+                say(
+                    "These rows lack columns that the model was fitted on: {absent}. Add them.", absent=absent
+                )
+            )
         return found
 
     def encode(self, frame: Frame) -> Part:
@@ -222,9 +226,18 @@ def find_columns(columns: pd.Index, wanted: Any, option: str) -> Integers:
         if not isinstance(name, int | np.integer) or not -len(columns) <= name < len(columns):
             near = difflib.get_close_matches(str(name), [str(column) for column in columns[:5000]], n=1)
             advice = (
-                f"Did you mean {near[0]!r}?" if near else f"The columns are {listed(map(repr, columns))}."
+                say("Did you mean {near!r}?", near=near[0])
+                if near
+                else say("The columns are {names}.", names=listed(map(repr, columns)))
             )
-            raise DataError(f"{option} names {name!r}, which is not a column. {advice}")
+            raise DataError(
+                say(
+                    "{option} names {name!r}, which is not a column. {advice}",
+                    option=option,
+                    name=name,
+                    advice=advice,
+                )
+            )
         positions[index] = name % len(columns)
     return np.unique(positions)
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 from factoscope.core.numbers import ALL, Array, Numbers, as_slice, columnar_rows, join_columns
 from factoscope.core.types import Floats, Integers, Tile
 from factoscope.errors import DataError
-from factoscope.messages import listed
+from factoscope.messages import listed, say
 from factoscope.tables.files.arrow import index_columns, pandas_index, to_polars
 from factoscope.tables.frames import Frame, Kind, Levels, PandasFrame, plain_levels, sort_levels
 
@@ -37,7 +37,7 @@ class PolarsFrame(Frame):
         try:
             return PolarsFrame(nw.from_native(data, eager_only=True).to_polars())
         except TypeError:
-            raise DataError(f"Expected a table, not a {type(data).__name__}.") from None
+            raise DataError(say("Expected a table, not a {name}.", name=type(data).__name__)) from None
 
     @property
     def labels(self) -> pd.Index:
@@ -95,7 +95,9 @@ class ArrowFrame(PolarsFrame):
     def __init__(self, table: pa.Table | pa.RecordBatch) -> None:
         names = pd.Index(table.column_names)
         if not names.is_unique:
-            raise DataError(f"Duplicate column names: {listed(names[names.duplicated()])}. Rename them.")
+            raise DataError(
+                say("Duplicate column names: {names}. Rename them.", names=listed(names[names.duplicated()]))
+            )
         self.table = table.drop_columns(index_columns(table.schema))
         super().__init__(to_polars(self.table))
         self.own_labels = pandas_index(table)

@@ -15,6 +15,7 @@ from factoscope.core.row_count import WeightKindOption
 from factoscope.core.threads import read_ahead, streamed_in_threads
 from factoscope.core.types import Floats
 from factoscope.errors import DataError, require_choice
+from factoscope.messages import say
 from factoscope.progress import track
 from factoscope.tables.frames import Frame, Kind, open_frame
 from factoscope.tables.weights import infer_weight_kind
@@ -158,15 +159,17 @@ def weigh(frame: Frame, weights: Any) -> Frame:
     """Give the frame its row weights, checked."""
     if isinstance(weights, str):
         if weights not in frame.names:
-            raise DataError(f"There is no column {weights!r} to take the weights from.")
+            raise DataError(say("There is no column {weights!r} to take the weights from.", weights=weights))
         position = frame.names.get_indexer([weights])
         if frame.kinds[position[0]] > Kind.FLAG:
-            raise DataError(f"The weight column {weights!r} must hold numbers.")
+            raise DataError(say("The weight column {weights!r} must hold numbers.", weights=weights))
         weights = frame.numbers(position).to_array()[:, 0]
     if isinstance(weights, pd.Series) and frame.named and _is_permuted(weights.index, frame.own_labels):
         raise DataError(
-            "The weights have the rows' labels, but in another order. Pass weights.loc[table.index] to match "
-            "them by label, or weights.to_numpy() to match them by position."
+            say(
+                "The weights have the rows' labels, but in another order. Pass weights.loc[table.index] to "
+                "match them by label, or weights.to_numpy() to match them by position."
+            )
         )
     if weights is not None:
         frame.weights = _checked_weights(weights, frame)
@@ -185,7 +188,7 @@ def _weight_array(weights: Any) -> Floats:
             return weights.to_numpy(float, na_value=np.nan)
         return np.asarray(weights, float)
     except (TypeError, ValueError):
-        raise DataError("The weights must be numbers, one for each row.") from None
+        raise DataError(say("The weights must be numbers, one for each row.")) from None
 
 
 def _checked_weights(weights: Any, frame: Frame) -> Floats:
@@ -193,13 +196,28 @@ def _checked_weights(weights: Any, frame: Frame) -> Floats:
     if values.ndim == 0:
         values = np.full(frame.n_rows, values)
     if values.shape != (frame.n_rows,):
-        raise DataError(f"Expected one weight for each of {frame.n_rows} rows, got shape {values.shape}.")
+        raise DataError(
+            say(
+                "Expected one weight for each of {n_rows} rows, got shape {shape}.",
+                n_rows=frame.n_rows,
+                shape=values.shape,
+            )
+        )
     if not (values.min(initial=0) >= 0 and values.max(initial=0) < np.inf):
         row = int(np.argmin((values >= 0) & (values < np.inf)))
-        problem = "missing" if np.isnan(values[row]) else "negative" if values[row] < 0 else "infinite"
+        problem = (
+            say("missing")
+            if np.isnan(values[row])
+            else say("negative")
+            if values[row] < 0
+            else say("infinite")
+        )
         raise DataError(
-            f"The weight of row {row_name(frame.labels, row)} is {problem}. "
-            "Give each row a finite weight of zero or more."
+            say(
+                "The weight of row {row} is {problem}. Give each row a finite weight of zero or more.",
+                row=row_name(frame.labels, row),
+                problem=problem,
+            )
         )
     return values
 
@@ -224,7 +242,13 @@ def _open_scan(data: Any, weights: Any) -> tuple[Frame, Reader]:
             frame.first_row, first_row = first_row, first_row + frame.n_rows
             yield weigh(frame, weights if by_row is None else by_row[frame.first_row : first_row])
         if by_row is not None and len(by_row) != first_row:
-            raise DataError(f"Expected one weight for each of {first_row} rows, got {len(by_row)}.")
+            raise DataError(
+                say(
+                    "Expected one weight for each of {first_row} rows, got {count}.",
+                    first_row=first_row,
+                    count=len(by_row),
+                )
+            )
         if not first_row:
             yield PolarsFrame(scan.head.clear().select(columns), scan.label)
 

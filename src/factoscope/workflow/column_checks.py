@@ -48,9 +48,14 @@ def leave_out_derived(case: Case) -> Case:
     if doubtful := [each for each in found if not each.clear]:
         columns = [names[each.column] for each in doubtful]
         raise DataError(
-            f"{columns[0]} may be the rounded sum or mean of {listed(names[j] for j in doubtful[0].parts)}, "
-            f"and would then count them twice. Leave it out with {to_exclude(table, columns)}, "
-            f"or keep what is a measurement of its own with {to_keep(table, columns)}."
+            say(
+                "{column} may be the rounded sum or mean of {names}, and would then count them twice. Leave "
+                "it out with {exclude}, or keep what is a measurement of its own with {keep}.",
+                column=columns[0],
+                names=listed(names[j] for j in doubtful[0].parts),
+                exclude=to_exclude(table, columns),
+                keep=to_keep(table, columns),
+            )
         )
     for each in found:
         note = say(
@@ -95,9 +100,13 @@ def check_codes(case: Case) -> Case:
     if doubtful := found["doubtful"]:
         flag = f"--categorical {quote(typed_columns(table, doubtful))}"
         raise DataError(
-            f"The whole numbers of {listed(doubtful)} may be the codes of classes, rather than measurements. "
-            f"If they are codes, use {advise(table, command=flag, python=f'categorical={doubtful}')}. "
-            f"If they measure something, use {to_keep(table, doubtful)}."
+            say(
+                "The whole numbers of {names} may be the codes of classes, rather than measurements. If "
+                "they are codes, use {advice}. If they measure something, use {keep}.",
+                names=listed(doubtful),
+                advice=advise(table, command=flag, python=f"categorical={doubtful}"),
+                keep=to_keep(table, doubtful),
+            )
         )
     for name in found["identifier"]:
         note = say(
@@ -120,7 +129,11 @@ def _record_numbers(case: Case, name: Label) -> DataError:
     table = case.table
     as_label = advise(table, command=f"--label {quote(str(name))}", python=f"df.set_index({name!r})")
     return DataError(
-        f"The whole numbers of {name} never repeat, and may number the records rather than measure them. "
-        f"If they do, use {as_label if table.label is None else to_exclude(table, [name])}. "
-        f"If they measure something, use {to_keep(table, [name])}."
+        say(
+            "The whole numbers of {name} never repeat, and may number the records rather than measure them. "
+            "If they do, use {value}. If they measure something, use {keep}.",
+            name=name,
+            value=as_label if table.label is None else to_exclude(table, [name]),
+            keep=to_keep(table, [name]),
+        )
     )

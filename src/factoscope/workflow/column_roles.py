@@ -114,12 +114,15 @@ def assign_roles(candidates: Candidates, selection: Selection, request: Request)
 
 def no_active_column(candidates: Candidates) -> DataError:
     if candidates.categories:
-        cause = (
-            f"{listed(candidates.categories)} hold categories. Use mca, or give the order of a scale's "
-            "words in --answers."
+        cause = say(
+            "{names} hold categories. Use mca, or give the order of a scale's words in --answers.",
+            names=listed(candidates.categories),
         )
     elif candidates.numbers:
-        cause = f"{listed(candidates.numbers)} hold measurements. Use pca, or name codes in --categorical."
+        cause = say(
+            "{names} hold measurements. Use pca, or name codes in --categorical.",
+            names=listed(candidates.numbers),
+        )
     else:
-        cause = "none that holds numbers or categories is left to analyse."
-    return DataError(f"There is no active column: {cause}")
+        cause = say("none that holds numbers or categories is left to analyse.")
+    return DataError(say("There is no active column: {cause}", cause=cause))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from factoscope.choices import Language
 from factoscope.errors import DataError
+from factoscope.messages import say
 from factoscope.output import (
     OutputFolder,
     check_file,
@@ -44,7 +45,7 @@ class Destinations:
             check_file(path)
         folders = {real_path(path) for path in (self.figures, None if book else self.tables) if path}
         if len({*map(real_path, files), *folders}) < len(files) + len(folders):
-            raise DataError("Two outputs have the same path. Give each its own.")
+            raise DataError(say("Two outputs have the same path. Give each its own."))
         # Which other files there will be is known only once the model is fitted.
         if self.tables and not book:
             OutputFolder(self.tables, "tables").check(["eigenvalues.csv", *["rows.csv"] * has_rows], inputs)
@@ -54,5 +55,5 @@ class Destinations:
     def check_streamed_rows(self) -> None:
         if self.tables and tables_format(self.tables) == ".xlsx":
             raise DataError(
-                "A streamed table's rows go to a folder, not to a workbook. Give --tables a folder."
+                say("A streamed table's rows go to a folder, not to a workbook. Give --tables a folder.")
             )

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from factoscope.aliases import Label
 from factoscope.core.types import Flags, Floats
 from factoscope.errors import DataError
+from factoscope.messages import say
 from factoscope.narrative.python_code import call
 from factoscope.tables.files import (
     HEAD_ROWS,
@@ -137,7 +138,11 @@ class InputTable:
         values = np.asarray(by_row)
         if self.kept is not None and len(values) != len(self.kept):
             raise DataError(
-                f"There are {len(values):,} weights for {len(self.kept):,} rows. Give one for each."
+                say(
+                    "There are {count:,} weights for {count_2:,} rows. Give one for each.",
+                    count=len(values),
+                    count_2=len(self.kept),
+                )
             )
         return values if self.kept is None else values[self.kept]
 
@@ -290,11 +295,13 @@ def _as_pandas(data: object) -> pd.DataFrame:
 
     if is_streamed(data):
         raise DataError(
-            "analyze needs the table in memory. For a larger one, give it the files with scan_table."
+            say("analyze needs the table in memory. For a larger one, give it the files with scan_table.")
         )
     frame = open_frame(data)
     if isinstance(frame, SparseFrame):
-        raise DataError("A sparse matrix holds only numbers, so there is nothing to choose: use PCA or CA.")
+        raise DataError(
+            say("A sparse matrix holds only numbers, so there is nothing to choose: use PCA or CA.")
+        )
     if isinstance(frame, ArrayFrame):
         return pd.DataFrame(frame.array, copy=False)
     return pd.DataFrame({name: frame.series(column) for column, name in enumerate(frame.names)})

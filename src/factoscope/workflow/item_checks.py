@@ -39,9 +39,16 @@ def check_scale(case: Case) -> Case:
 
     if others := [name for name in unsettled(doubtful.tolist()) if table.kinds[name] == "number"]:
         raise DataError(
-            f"{len(items):,} columns are items on one scale, from {scale.low} to {scale.high}, and these "
-            f"seem not to be: {listed(others)}. Leave them out with {to_exclude(table, others)}, or analyse "
-            f"them with the items by {to_keep(table, others)}."
+            say(
+                "{count:,} columns are items on one scale, from {low} to {high}, and these seem not to be: "
+                "{names}. Leave them out with {exclude}, or analyse them with the items by {keep}.",
+                count=len(items),
+                low=scale.low,
+                high=scale.high,
+                names=listed(others),
+                exclude=to_exclude(table, others),
+                keep=to_keep(table, others),
+            )
         )
     facts = {*unsettled(sure.tolist())} | {
         name for name in {*case.active} - {*names} - case.settled if names_background(str(name))
@@ -66,9 +73,16 @@ def _refuse_stray_values(table: InputTable, scale: Scale, items: list[Label], an
     if holders and not set(strays) <= set(table.missing_codes.values()):
         numbers = [name for name in items if table.kinds[name] == "number"]
         raise DataError(
-            f"The items go from {scale.low} to {scale.high}, but {listed(holders)} also hold "
-            f"{listed(f'{value:g}' for value in strays)}. If that stands for no answer or is a slip, use "
-            f"{_as_gaps(table, numbers, strays)}. If it is a real answer, use {to_keep(table, holders)}."
+            say(
+                "The items go from {low} to {high}, but {names} also hold {names_2}. If that stands for no "
+                "answer or is a slip, use {as_gaps}. If it is a real answer, use {keep}.",
+                low=scale.low,
+                high=scale.high,
+                names=listed(holders),
+                names_2=listed(f"{value:g}" for value in strays),
+                as_gaps=_as_gaps(table, numbers, strays),
+                keep=to_keep(table, holders),
+            )
         )
     if strays or (end := scale.false_end(answers)) is None:
         return
@@ -77,9 +91,13 @@ def _refuse_stray_values(table: InputTable, scale: Scale, items: list[Label], an
     if len(spellings) == 1:
         cell = spellings.pop()
         raise DataError(
-            f"{cell if isinstance(cell, str) else int(cell)} seems to stand for no answer: those who give it "
-            "are not at that end of the scale on the other items. If so, use "
-            f"{_as_gaps(table, holders, [cell])}. If it is a real answer, use {to_keep(table, holders)}."
+            say(
+                "{value} seems to stand for no answer: those who give it are not at that end of the scale "
+                "on the other items. If so, use {as_gaps}. If it is a real answer, use {keep}.",
+                value=cell if isinstance(cell, str) else int(cell),
+                as_gaps=_as_gaps(table, holders, [cell]),
+                keep=to_keep(table, holders),
+            )
         )
 
 
@@ -95,9 +113,14 @@ def refuse_missing_codes(table: InputTable, roles: Roles) -> None:
     code = next(iter(codes.values()))
     names = [name for name in codes if codes[name] == code]
     raise DataError(
-        f"{code:g} lies far from the other values of {listed(names)}, as a code for a missing value does. "
-        f"If it is one, use {_as_gaps(table, names, [code])}. "
-        f"If it is a real value, use {to_keep(table, names)}."
+        say(
+            "{code:g} lies far from the other values of {names}, as a code for a missing value does. If it "
+            "is one, use {as_gaps}. If it is a real value, use {keep}.",
+            code=code,
+            names=listed(names),
+            as_gaps=_as_gaps(table, names, [code]),
+            keep=to_keep(table, names),
+        )
     )
 
 

@@ -41,9 +41,12 @@ class Automatic(Procedure):
         if unknown := min(self.given.keys() - taken - _KINDS, default=None):
             flag = f"--{'no-' * (self.given[unknown] is False)}{unknown.replace('_', '-')}"
             raise DataError(
-                f"{advise(table, command=flag, python=unknown)} does not apply to "
-                f"{chosen.method().__name__}, which this table calls for. Leave it out, or name the method "
-                "yourself."
+                say(
+                    "{advice} does not apply to {name}, which this table calls for. Leave it out, or name "
+                    "the method yourself.",
+                    advice=advise(table, command=flag, python=unknown),
+                    name=chosen.method().__name__,
+                )
             )
         given = {
             name: table.match(value) if name in _KINDS else value

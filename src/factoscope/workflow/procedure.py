@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 from factoscope.aliases import Label, Weights
 from factoscope.errors import DataError
+from factoscope.messages import say
 from factoscope.registry import by_command
 from factoscope.summary import Code, Part
 from factoscope.workflow.column_roles import Candidates, Roles, Selection
@@ -111,7 +112,13 @@ class Procedure:
     def of(cls, parameters: Parameters) -> "Procedure":
         """From the estimator's parameters alone, as a program gives them."""
         if unknown := min(parameters.keys() - cls.parameter_names(), default=None):
-            raise DataError(f"{unknown} does not apply to {cls.method().__name__}. Leave it out.")
+            raise DataError(
+                say(
+                    "{unknown} does not apply to {name}. Leave it out.",
+                    unknown=unknown,
+                    name=cls.method().__name__,
+                )
+            )
         return cls(parameters)
 
     @classmethod

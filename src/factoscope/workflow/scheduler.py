@@ -10,6 +10,7 @@ import pandas as pd
 import polars as pl
 
 from factoscope.errors import DataError
+from factoscope.messages import say
 from factoscope.tables.files import Scan, scan_table, to_pandas
 from factoscope.workflow.input_table import InputTable, input_files
 
@@ -24,14 +25,20 @@ def on_scheduler(table: InputTable, address: str) -> Iterator["dask.dataframe.Da
         import dask.dataframe
         from distributed import Client
     except ImportError:
-        raise DataError("--scheduler needs Dask. Install factoscope with its extra named dask.") from None
+        raise DataError(
+            say("--scheduler needs Dask. Install factoscope with its extra named dask.")
+        ) from None
     if table.file is None or not input_files(table.file):
-        raise DataError("A cluster's workers cannot read standard input or a pipe. Save the table to a file.")
+        raise DataError(
+            say("A cluster's workers cannot read standard input or a pipe. Save the table to a file.")
+        )
     scan = scan_table(_absolute(table.file), **table.options)
     try:
         client = Client(address, timeout=10)
     except (OSError, ValueError) as problem:
-        raise DataError(f"Cannot reach the Dask scheduler at {address}: {problem}") from problem
+        raise DataError(
+            say("Cannot reach the Dask scheduler at {address}: {problem}", address=address, problem=problem)
+        ) from problem
     with client:
         meta = _as_pandas(scan.head.clear().select(list(scan.kinds)))
         yield dask.dataframe.from_map(_read_piece, scan.pieces(), meta=meta, enforce_metadata=False)

@@ -10,6 +10,7 @@ import pandas as pd
 
 from factoscope.aliases import Label
 from factoscope.errors import DataError
+from factoscope.messages import say
 from factoscope.tables.files import match_columns
 
 
@@ -29,7 +30,7 @@ def read_cluster_count(text: str | None) -> int | Literal["auto"] | None:
     if text is None or text == "auto":
         return None if text is None else "auto"
     if not (text.isdecimal() and int(text) > 0):
-        raise DataError(f"--clusters takes 'auto' or a whole number from 1, not {text!r}.")
+        raise DataError(say("--clusters takes 'auto' or a whole number from 1, not {text!r}.", text=text))
     return int(text)
 
 
@@ -44,7 +45,10 @@ def read_rows(wanted: Sequence[str], labels: pd.Index, is_labelled: bool) -> np.
         if not all(spans) or typed in known or any(piece.strip() in known for piece in typed.split(",")):
             if not is_labelled:
                 raise DataError(
-                    f"The rows have no labels, so give their numbers, as in 3,15-18; not {typed!r}."
+                    say(
+                        "The rows have no labels, so give their numbers, as in 3,15-18; not {typed!r}.",
+                        typed=typed,
+                    )
                 )
             flags |= texts.isin(match_columns([typed], texts.unique(), what="row"))
             continue
@@ -52,7 +56,11 @@ def read_rows(wanted: Sequence[str], labels: pd.Index, is_labelled: bool) -> np.
             first, last = int(span[1]), int(span[2] or span[1])
             if not 1 <= first <= last <= len(labels):
                 raise DataError(
-                    f"There is no row {span[0].strip()}: they are numbered from 1 to {len(labels):,}."
+                    say(
+                        "There is no row {text}: they are numbered from 1 to {count:,}.",
+                        text=span[0].strip(),
+                        count=len(labels),
+                    )
                 )
             flags[first - 1 : last] = True
     return flags
@@ -64,7 +72,12 @@ def read_groups(definitions: Sequence[str], columns: list[Label]) -> dict[str, l
     for definition in definitions:
         name, equals, members = definition.partition("=")
         if not (name and equals and members) or name in groups:
-            raise DataError(f"Give each group once, as NAME=A,B,C or NAME=FIRST..LAST; not {definition!r}.")
+            raise DataError(
+                say(
+                    "Give each group once, as NAME=A,B,C or NAME=FIRST..LAST; not {definition!r}.",
+                    definition=definition,
+                )
+            )
         groups[name] = match_columns([members], columns)
     return groups
 
@@ -77,7 +90,7 @@ def read_levels(definitions: Sequence[str], sample: pd.DataFrame) -> list[tuple[
     for definition in definitions:
         column, equals, typed = definition.partition("=")
         if not equals:
-            raise DataError(f"Give a level as COLUMN=LEVEL, not {definition!r}.")
+            raise DataError(say("Give a level as COLUMN=LEVEL, not {definition!r}.", definition=definition))
         name = match_columns([column], sample.columns)[0]
         levels = plain_levels(sample[name].dropna().unique().tolist())
         pairs += [(name, level) for level in match_columns([typed], levels, what="level")]
@@ -87,7 +100,9 @@ def read_levels(definitions: Sequence[str], sample: pd.DataFrame) -> list[tuple[
 def read_axes(texts: Sequence[str]) -> list[int]:
     numbers = [number.strip() for text in texts for number in text.split(",")]
     if wrong := [number for number in numbers if not number.isdecimal()]:
-        raise DataError(f"--flip takes the numbers of axes, as in --flip 1,3; not {wrong[0]!r}.")
+        raise DataError(
+            say("--flip takes the numbers of axes, as in --flip 1,3; not {wrong!r}.", wrong=wrong[0])
+        )
     return list(map(int, numbers))
 
 
@@ -99,7 +114,7 @@ def read_priors(texts: Sequence[str]) -> Literal["equal"] | dict[str, float]:
         return {name.strip(): float(value) for name, _, value in pairs}
     except ValueError:
         raise DataError(
-            "--priors takes 'equal', or a number for each class, as in sick=0.1,well=0.9."
+            say("--priors takes 'equal', or a number for each class, as in sick=0.1,well=0.9.")
         ) from None
 
 
@@ -109,19 +124,28 @@ def read_keys(definitions: Sequence[str], file: Path | None) -> dict[str, list[s
         lines = file.read_text("utf-8-sig").splitlines() if file else []
     except (OSError, UnicodeError) as problem:
         raise DataError(
-            f"Cannot read the keys in {str(file)!r}, which must be UTF-8 text: {problem}."
+            say(
+                "Cannot read the keys in {file!r}, which must be UTF-8 text: {problem}.",
+                file=str(file),
+                problem=problem,
+            )
         ) from None
     keys: dict[str, list[str]] = {}
     for definition in [*filter(None, (line.partition("#")[0].strip() for line in lines)), *definitions]:
         found = re.fullmatch(r"([^=:]+?)\s*(=~|=|:)\s*(.+)", definition)
         if not found or found[1] in keys:
-            raise DataError(f"Give each scale or factor once, as NAME=A,-B,C; not {definition!r}.")
+            raise DataError(
+                say(
+                    "Give each scale or factor once, as NAME=A,-B,C; not {definition!r}.",
+                    definition=definition,
+                )
+            )
         keys[found[1]] = [
             item.strip() for item in found[3].split("+" if found[2] == "=~" else ",") if item.strip()
         ]
     if not keys:
         raise DataError(
-            "Say which items go together, as in --key calm=q1,-q2,q3, or in a file given to --keys."
+            say("Say which items go together, as in --key calm=q1,-q2,q3, or in a file given to --keys.")
         )
     return keys
 
@@ -129,7 +153,13 @@ def read_keys(definitions: Sequence[str], file: Path | None) -> dict[str, list[s
 def read_pairs(texts: Sequence[str], flag: str) -> list[tuple[str, str]]:
     pairs = [[piece.strip() for piece in text.split(",")] for text in texts]
     if odd := [pair for pair in pairs if len(pair) != 2]:
-        raise DataError(f"{flag} takes two values with a comma between them, not {','.join(odd[0])!r}.")
+        raise DataError(
+            say(
+                "{flag} takes two values with a comma between them, not {names!r}.",
+                flag=flag,
+                names=",".join(odd[0]),
+            )
+        )
     return [(first, second) for first, second in pairs]
 
 
@@ -141,5 +171,5 @@ def read_limits(text: str | None) -> tuple[float, float] | None:
         return float(low), float(high)
     except ValueError:
         raise DataError(
-            f"--limits takes the lowest and the highest answer, as in 1,5; not {text!r}."
+            say("--limits takes the lowest and the highest answer, as in 1,5; not {text!r}.", text=text)
         ) from None

@@ -115,7 +115,7 @@ def design_of(table: InputTable, roles: Roles, request: Request) -> Design:
     if request.n_obs is None:
         return design
     if request.clusters:
-        raise DataError("A correlation matrix has no rows to cluster. Give the table of observations.")
+        raise DataError(say("A correlation matrix has no rows to cluster. Give the table of observations."))
     kind = request.matrix if request.matrix in ("correlation", "covariance") else "auto"
     code = f"df = fs.Correlation(df, {request.n_obs}{'' if kind == 'auto' else f', kind={kind!r}'})"
     return replace(design, matrix=Correlation(table.rows, request.n_obs, kind=kind), code=[code])
@@ -134,7 +134,7 @@ def _weighed(table: InputTable, roles: Roles, request: Request) -> Design:
         return Design(table, roles, column, column and repr(column))
     if table.scan is not None:
         raise DataError(
-            "--supplementary-rows needs the table in memory. Use --no-stream, or factoscope project."
+            say("--supplementary-rows needs the table in memory. Use --no-stream, or factoscope project.")
         )
     flags = table.among_kept(read_rows(request.supplementary_rows, table.all_rows, table.label is not None))
     if not flags.any():

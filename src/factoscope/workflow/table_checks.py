@@ -57,7 +57,11 @@ def _as_matrix(case: Case, kind: MatrixOption) -> Case:
     if kind != "distance" and request.n_obs is not None:
         return _without_margins(case)
     as_rows = advise(table, command="--matrix none", python='matrix="none"')
-    doubt = f" (if its rows are observations, use {as_rows})" if request.matrix == "auto" else ""
+    doubt = (
+        say(" (if its rows are observations, use {as_rows})", as_rows=as_rows)
+        if request.matrix == "auto"
+        else ""
+    )
     if kind == "distance":
         advice = advise(
             table,
@@ -65,7 +69,11 @@ def _as_matrix(case: Case, kind: MatrixOption) -> Case:
             python='fs.PCoA(distance="precomputed").fit(df)',
         )
         raise DataError(
-            f"This table is a distance matrix{doubt}. It calls for principal coordinates, as in: {advice}"
+            say(
+                "This table is a distance matrix{doubt}. It calls for principal coordinates, as in: {advice}",
+                doubt=doubt,
+                advice=advice,
+            )
         )
     stated = {"matrix": kind} if kind == "covariance" else {}
     advice = advise(
@@ -75,7 +83,14 @@ def _as_matrix(case: Case, kind: MatrixOption) -> Case:
         ),
         python=f"fs.PCA().fit(fs.Correlation(df, n_obs=200{f', kind={kind!r}' if stated else ''}))",
     )
-    raise DataError(f"This table is a {kind} matrix{doubt}. Say how many rows it came from, as in: {advice}")
+    raise DataError(
+        say(
+            "This table is a {kind} matrix{doubt}. Say how many rows it came from, as in: {advice}",
+            kind=kind,
+            doubt=doubt,
+            advice=advice,
+        )
+    )
 
 
 def _without_margins(case: Case) -> Case:

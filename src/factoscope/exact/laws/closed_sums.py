@@ -12,6 +12,7 @@ import sympy as sp
 
 from factoscope.exact import size_limits
 from factoscope.exact.exact_values import UNDEFINED
+from factoscope.messages import say
 
 _MOST_TERMS_WRITTEN = 200
 
@@ -27,7 +28,9 @@ class Closed:
 @lru_cache(maxsize=1024)
 def tidy(value: sp.Expr, integers: frozenset[sp.Symbol] = frozenset()) -> sp.Expr:
     """Factor an expression, so that equal ones look alike. `integers` are symbols known to be whole."""
-    size_limits.require_at_most(size_limits.digits(value), 2 * size_limits.MOST_DIGITS, "digits in a result")
+    size_limits.require_at_most(
+        size_limits.digits(value), 2 * size_limits.MOST_DIGITS, say("digits in a result")
+    )
     if value.is_number and not value.has(sp.Sum):
         return value if value.is_Rational else value.expand()
     kernels: dict[sp.Expr, sp.Dummy] = {}

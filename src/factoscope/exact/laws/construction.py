@@ -42,7 +42,9 @@ def _interval(support: Support) -> Integers | None:
     if isinstance(support, str):
         low, dots, high = support.partition("..")
         if not dots:
-            raise DataError(f"Cannot read the support {support!r}. Write it as in '1..n' or '0..oo'.")
+            raise DataError(
+                say("Cannot read the support {support!r}. Write it as in '1..n' or '0..oo'.", support=support)
+            )
         return Integers(low, high.strip() or sp.oo)
     if isinstance(support, range | sp.Range) and support.step == 1:
         return Integers(support.start, support.stop - 1)
@@ -58,7 +60,9 @@ def _between(low: Number, high: Number) -> Integers | None:
     if symbols_in((low, high)) or low == -math.inf or high == math.inf:
         return Integers(low, high)
     if isinstance(low, Integral) and isinstance(high, Integral) and int(high) - int(low) > 1:
-        raise DataError(f"{low, high} can be two values or two ends. Write a list, or Integers{low, high}.")
+        raise DataError(
+            say("{value} can be two values or two ends. Write a list, or Integers{value}.", value=(low, high))
+        )
     return None
 
 
@@ -70,7 +74,9 @@ def _end(value: Number, symbols: Iterable[sp.Symbol]) -> sp.Expr:
     if end not in (sp.oo, -sp.oo) and not (
         end.xreplace(whole).is_integer and polyhedra.is_linear(end, whole)
     ):
-        raise DataError(f"A support ends at a whole number, or at a size such as 2n + 1, not at {end}.")
+        raise DataError(
+            say("A support ends at a whole number, or at a size such as 2n + 1, not at {end}.", end=end)
+        )
     return end
 
 
@@ -85,7 +91,13 @@ def from_formula(formula: Quantity, supports: Sequence[Support], names: Sequence
         # One symbol may be the normalising constant. More were meant as the variables.
         unknown = space.parameters - (space.sizes if isinstance(space, Lattice) else set())
         if len(unknown) > 1:
-            raise DataError(f"{formula} names no variable. Write it in {' and '.join(names).lower()}.")
+            raise DataError(
+                say(
+                    "{formula} names no variable. Write it in {lower}.",
+                    formula=formula,
+                    lower=" and ".join(names).lower(),
+                )
+            )
     return space
 
 
@@ -96,14 +108,14 @@ def on_supports(
     if any(map(_interval, supports)):
         return _on_ground(mass, _ground(supports, names, symbols))
     values = [outcomes(support, name) for support, name in zip(supports, names, strict=True)]
-    size_limits.require_at_most(math.prod(map(len, values)), size_limits.MOST_CELLS, "cells")
+    size_limits.require_at_most(math.prod(map(len, values)), size_limits.MOST_CELLS, say("cells"))
     return _on_points(mass, product(*values), values)
 
 
 def on_region(mass: sp.Expr, support: sp.Basic, variables: Sequence[Variable]) -> Space:
     """The masses of a formula, at the whole numbers for which an event holds."""
     if any(isinstance(test, sp.Eq) and test.rhs.is_integer is False for test in support.atoms(sp.Rel)):
-        raise DataError("A formula is on whole numbers. For other values, give a table.")
+        raise DataError(say("A formula is on whole numbers. For other values, give a table."))
     places = {variable: sp.Dummy(variable.name.lower(), integer=True) for variable in variables}
     whole, sizes = tuple(places.values()), frozenset(support.free_symbols - set(variables))
     everywhere = Lattice(whole, (Piece(sp.S.One),), whole, sizes)
@@ -132,7 +144,9 @@ def _ground(supports: Sequence[Support], names: Sequence[str], symbols: Symbols)
         spans = (
             [interval] if interval else [Integers(value, value) for value in outcomes(support, variable.name)]
         )
-        size_limits.require_at_most(len(spans), size_limits.MOST_SYMBOLIC_CELLS, "values beside a formula")
+        size_limits.require_at_most(
+            len(spans), size_limits.MOST_SYMBOLIC_CELLS, say("values beside a formula")
+        )
         bounds = [_bounds(variable, span, variables[0], symbols) for span in spans]
         pieces = [piece * Piece(sp.S.One, each) for piece in pieces for each in bounds]
     return _of_pieces(variables, [piece for piece in pieces if polyhedra.is_feasible(piece.region)])
@@ -140,7 +154,7 @@ def _ground(supports: Sequence[Support], names: Sequence[str], symbols: Symbols)
 
 def _of_pieces(variables: tuple[sp.Symbol, ...], pieces: list[Piece]) -> Lattice:
     if not pieces:
-        raise DataError("The support is empty. Give its lower end first.")
+        raise DataError(say("The support is empty. Give its lower end first."))
     sizes = frozenset(symbols_in(form for piece in pieces for form in piece.region)) - set(variables)
     # Sizes are taken to be such that there is something to draw.
     known = reduce(polyhedra.project, variables, pieces[0].region) if len(pieces) == 1 else region()
@@ -173,7 +187,7 @@ def compound(first: Space, conditional: Callable[..., Space]) -> Space:
         for point, _ in first.possible:
             seconds.append(conditional(*point))
             cells += len(seconds[-1].masses) if isinstance(seconds[-1], Finite) else 1
-            size_limits.require_at_most(cells, size_limits.MOST_CELLS, "cells")
+            size_limits.require_at_most(cells, size_limits.MOST_CELLS, say("cells"))
         tables = [second for second in seconds if isinstance(second, Finite)]
         if len(tables) == len(seconds):
             return Finite.collect(
@@ -200,7 +214,7 @@ def compound(first: Space, conditional: Callable[..., Space]) -> Space:
         if any(
             polyhedra.is_feasible(head.region | known | region(-form - 1)) for form in needs for head in heads
         ):
-            raise DataError("The conditional law sometimes has no value to take. Check its support.")
+            raise DataError(say("The conditional law sometimes has no value to take. Check its support."))
     return Lattice(variables, tuple(pieces), variables, sizes, known).settled()
 
 
@@ -209,7 +223,7 @@ def _require_same(direct: Space, general: Space) -> None:
     for point, mass in direct.sample:
         if tidy(general.mass(point) - mass) != 0:
             raise DataError(
-                "The conditional law acts otherwise on a symbol. Write cases with sympy.Piecewise."
+                say("The conditional law acts otherwise on a symbol. Write cases with sympy.Piecewise.")
             )
 
 
@@ -226,7 +240,13 @@ def negative_mass(space: Space) -> tuple[Point, sp.Expr] | None:
 def require_no_negative(space: Space) -> Space:
     if found := negative_mass(space):
         point = ", ".join(map(str, found[0]))
-        raise DataError(f"The probability at ({point}) is {found[1]}. Probabilities lie between 0 and 1.")
+        raise DataError(
+            say(
+                "The probability at ({point}) is {found}. Probabilities lie between 0 and 1.",
+                point=point,
+                found=found[1],
+            )
+        )
     return space
 
 
@@ -240,11 +260,15 @@ def validated(space: Space, solve_for: str | sp.Symbol | None = None) -> tuple[S
         _check_open_sum(total, space)
     elif total != 1 and not (total.is_number and total.equals(1)):
         advice = (
-            "To find a constant, name it in solve_for (--solve-for)."
+            say("To find a constant, name it in solve_for (--solve-for).")
             if total.free_symbols
-            else "Check the cells, write 1/3 as a fraction, or give them as counts (from_counts, --counts)."
+            else say(
+                "Check the cells, write 1/3 as a fraction, or give them as counts (from_counts, --counts)."
+            )
         )
-        raise DataError(f"The probabilities sum to {total}, not to 1. {advice}")
+        raise DataError(
+            say("The probabilities sum to {total}, not to 1. {advice}", total=total, advice=advice)
+        )
     return space, None
 
 
@@ -258,7 +282,14 @@ def _check_open_sum(total: sp.Expr, space: Space) -> None:
             and not value.has(sp.Sum)
             and tidy(value) != 1
         ):
-            raise DataError(f"The probabilities sum to {total}, not to 1: it is {tidy(value)} at {trial}.")
+            raise DataError(
+                say(
+                    "The probabilities sum to {total}, not to 1: it is {value} at {trial}.",
+                    total=total,
+                    value=tidy(value),
+                    trial=trial,
+                )
+            )
     warn([say("The probabilities could not be shown to sum to 1: their sum is {total}.", total=str(total))])
 
 
@@ -287,19 +318,34 @@ def is_admissible(space: Space, values: dict[sp.Symbol, sp.Expr]) -> bool:
 def _solve(space: Space, name: str) -> Constant:
     unknown = next((symbol for symbol in space.parameters if symbol.name == name), None)
     if unknown is None:
-        raise DataError(f"The probabilities hold no symbol {name!r}. Name the constant that they hold.")
+        raise DataError(
+            say("The probabilities hold no symbol {name!r}. Name the constant that they hold.", name=name)
+        )
     total = space.expect(lambda *_: sp.S.One)
     if total.has(*UNDEFINED) and not total.has(sp.Sum):
-        raise DataError(f"The probabilities have an infinite sum, whatever {name} is. Check the formula.")
+        raise DataError(
+            say("The probabilities have an infinite sum, whatever {name} is. Check the formula.", name=name)
+        )
     if not total.has(unknown):
-        raise DataError(f"The probabilities sum to {total}, whatever {name} is. There is nothing to solve.")
+        raise DataError(
+            say(
+                "The probabilities sum to {total}, whatever {name} is. There is nothing to solve.",
+                total=total,
+                name=name,
+            )
+        )
     roots = real_solutions(total - 1, unknown)
     if roots is None:
-        raise DataError(f"Cannot solve {total} = 1 for {name}. Give its value.")
+        raise DataError(say("Cannot solve {total} = 1 for {name}. Give its value.", total=total, name=name))
     fitting = [root for root in roots if is_admissible(space, {unknown: root})]
     if len(fitting) != 1:
         found = " and ".join(f"{name} = {root}" for root in fitting) or f"no value of {name}"
         raise DataError(
-            f"The probabilities sum to {total}, and are a law for {found}. Check them, or give {name}."
+            say(
+                "The probabilities sum to {total}, and are a law for {found}. Check them, or give {name}.",
+                total=total,
+                found=found,
+                name=name,
+            )
         )
     return Constant(unknown, total, fitting[0])

@@ -155,7 +155,11 @@ class Distribution(Worked):
         given = {name_key(str(name)): value for name, value in [*(values or {}).items(), *named.items()]}
         if unknown := given.keys() - symbols.keys():
             raise DataError(
-                f"The law has no symbol {min(unknown)!r}. It has: {', '.join(symbols) or 'none'}."
+                say(
+                    "The law has no symbol {name!r}. It has: {value}.",
+                    name=min(unknown),
+                    value=", ".join(symbols) or "none",
+                )
             )
         exacts = {symbols[name]: exact(value, name, symbols.values()) for name, value in given.items()}
         space = construction.require_no_negative(self.space.substitute(exacts))
@@ -248,7 +252,9 @@ def _operator(kind: str, text: str, vocabulary: Vocabulary) -> sp.Basic:
     """The text may be the whole question, or what stands between its brackets."""
     formulas, condition = read_conditional(text, vocabulary)
     if len(formulas) > 1:
-        raise DataError(f"{text!r} holds {len(formulas)} values, where one is needed.")
+        raise DataError(
+            say("{text!r} holds {count} values, where one is needed.", text=text, count=len(formulas))
+        )
     is_whole = isinstance(formulas[0], Operator) and formulas[0].kind == kind and condition == sp.true
     return formulas[0] if is_whole else Operator.of(kind, formulas, condition)
 

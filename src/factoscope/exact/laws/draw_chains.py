@@ -16,6 +16,7 @@ from factoscope.exact.laws.named_laws import NamedLaw
 from factoscope.exact.laws.random_variables import RandomVariables
 from factoscope.exact.laws.sample_spaces import Finite, Space
 from factoscope.exact.syntax.expression_parser import Integers
+from factoscope.messages import say
 
 # X[i] is 1 if draw i succeeds, and Z[i] counts the successes in i draws.
 X, Z = sp.IndexedBase("X"), sp.IndexedBase("Z")
@@ -38,7 +39,13 @@ class Chain:
     @classmethod
     def urn(cls, white: sp.Expr, black: sp.Expr, added: sp.Expr) -> Self:
         if white.is_negative or black.is_negative or white + black == 0:
-            raise DataError(f"An urn cannot hold {white} white and {black} black balls. Give counts.")
+            raise DataError(
+                say(
+                    "An urn cannot hold {white} white and {black} black balls. Give counts.",
+                    white=white,
+                    black=black,
+                )
+            )
         return cls((white + added * TOTAL) / (white + black + added * MADE), white / (white + black))
 
     @property
@@ -54,10 +61,12 @@ class Chain:
         """The joint law of some X[i] and Z[i]. Paths that agree on them and on the state are merged."""
         ordered = sorted(variables, key=lambda each: (each.indices[0], str(each.base)))
         if ordered[0].indices[0] < 1:
-            raise DataError(f"There is no {name_of(ordered[0])}: draws are counted from 1.")
+            raise DataError(say("There is no {name}: draws are counted from 1.", name=name_of(ordered[0])))
         draws = int(ordered[-1].indices[0])
         most = size_limits.MOST_SYMBOLIC_DRAWS if self.parameters else size_limits.MOST_DRAWS
-        size_limits.require_at_most(draws, most, "draws with symbols" if self.parameters else "draws")
+        size_limits.require_at_most(
+            draws, most, say("draws with symbols") if self.parameters else say("draws")
+        )
         remembers, chance_at = self.chance.has(LAST), cache(self._checked_chance)
         states = {(0, 0, ()): sp.S.One}
         for made in range(draws):
@@ -68,7 +77,7 @@ class Chain:
                 for draw, factor in (0, 1 - chance), (1, chance):
                     values = (sp.Integer(draw if base == X else total + draw) for base in wanted)
                     reached[total + draw, draw * remembers, (*seen, *values)].append(mass * factor)
-            size_limits.require_at_most(len(reached), size_limits.MOST_CELLS, "cells")
+            size_limits.require_at_most(len(reached), size_limits.MOST_CELLS, say("cells"))
             states = {state: mass for state, parts in reached.items() if (mass := tidy(sp.Add(*parts))) != 0}
         masses = sorted(((seen, mass) for (_, _, seen), mass in states.items()), key=lambda pair: pair[0])
         return RandomVariables(
@@ -79,8 +88,13 @@ class Chain:
         chance = self.next_chance(*map(sp.Integer, (made, total, last)))
         if chance.has(sp.nan, sp.zoo) or chance.is_negative or (chance - 1).is_positive:
             raise DataError(
-                f"After {made} draws with {total} successes, the chance of another is {chance}. "
-                "Make fewer draws, or check the rule."
+                say(
+                    "After {made} draws with {total} successes, the chance of another is {chance}. Make "
+                    "fewer draws, or check the rule.",
+                    made=made,
+                    total=total,
+                    chance=chance,
+                )
             )
         return chance
 
@@ -88,7 +102,7 @@ class Chain:
         """The law of the number of successes. For a symbolic number of draws, only an urn has a formula."""
         if draws.is_number:
             if not draws.is_Integer or draws < 0:
-                raise DataError(f"The number of draws is a whole number, not {draws}.")
+                raise DataError(say("The number of draws is a whole number, not {draws}.", draws=draws))
             return self.law([Z[draws]]).space if draws else NamedLaw("uniform", (draws, draws)).space()
         starts_alike = tidy(self.chance.xreplace({MADE: 0, TOTAL: 0}) - self.first) == 0
         if starts_alike and not self.chance.has(MADE, TOTAL, LAST):
@@ -97,7 +111,7 @@ class Chain:
         slope = self.chance.diff(TOTAL)
         a, size = sp.cancel(self.chance / slope - TOTAL), sp.cancel(1 / slope - MADE)
         if slope == 0 or not starts_alike or sp.Tuple(a, size).has(MADE, TOTAL, LAST) or size.is_negative:
-            raise DataError("This law has no formula for any number of draws. Give the number of draws.")
+            raise DataError(say("This law has no formula for any number of draws. Give the number of draws."))
         b = sp.cancel(size - a)
         if a == 0 or b == 0:
             return NamedLaw("binomial", (draws, self.first)).space()

@@ -48,14 +48,22 @@ def _rule(text: str, index: str) -> sp.Expr:
         are_named = all(isinstance(test, sp.Eq) and test.rhs.is_Symbol for test in tests)
         if others or event != sp.Eq(X[count + 1], 1) or not are_named:
             raise DataError(
-                f"Write the rule as P(X_{{{count}+1}} = 1 | Z_{count} = k) = …, or with X_{count} = j."
+                say(
+                    "Write the rule as P(X_{{{count}+1}} = 1 | Z_{count} = k) = …, or with X_{count} = j.",
+                    count=count,
+                )
             )
         rule = read(found[2], letters).xreplace({test.rhs: test.lhs for test in tests})
     else:
         rule = read(text, letters)
     rule = rule.xreplace({Z[count]: TOTAL, X[count]: LAST, count: MADE})
     if rule.has(sp.Indexed) or {"X", "Z"} & set(map(str, rule.free_symbols)):
-        raise DataError(f"A chance can depend on Z_{count}, on X_{count} and on {count}. Write it in those.")
+        raise DataError(
+            say(
+                "A chance can depend on Z_{count}, on X_{count} and on {count}. Write it in those.",
+                count=count,
+            )
+        )
     return rule
 
 
@@ -82,7 +90,7 @@ class Draws(Worked):
             chance = _rule(chance, index)
         rule = require_chance(exact(chance, "The chance"))
         if first is None and rule.has(LAST):
-            raise DataError("The first draw has none before it. Give its chance: first=, or --first.")
+            raise DataError(say("The first draw has none before it. Give its chance: first=, or --first."))
         start = exact(rule.xreplace({MADE: 0, TOTAL: 0}) if first is None else first, "The first chance")
         self.chain = Chain(rule, require_chance(start))
 
@@ -107,7 +115,9 @@ class Draws(Worked):
         """Answer a question on numbered draws, as "law of Z2", or on any draw, as "E(Z_p)"."""
         text, known = plain_spelling(question[:1000]), Vocabulary.of(self.chain.parameters)
         if taken := [letter for letter in _INDEX.findall(text) if known.has(letter)]:
-            raise DataError(f"{taken[0]} is a parameter of the draws. Count them by another letter.")
+            raise DataError(
+                say("{taken} is a parameter of the draws. Count them by another letter.", taken=taken[0])
+            )
         declared = new_symbols([*_INDEX.findall(text), *_VALUE_OF_TOTAL.findall(text)], known)
         names = frozenset([*declared, *new_symbols(symbols, known), *self.chain.parameters])
         asked = read_question(question, Vocabulary.of(names, is_open=False, families="XZ"))
@@ -133,7 +143,9 @@ class Draws(Worked):
         if asked.topic == "value":
             return Answer.of(*answer(asked, solver))
         if len(variables) > 1:
-            raise DataError("For any number of draws, ask for the law of one variable. Or number the draws.")
+            raise DataError(
+                say("For any number of draws, ask for the law of one variable. Or number the draws.")
+            )
         law = solver.total(*variables)
         found, (heading, *working) = answer(named, Solver(law))
         return Answer.of(found, [heading, *solver.lines(), *working])

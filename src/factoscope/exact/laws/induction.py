@@ -22,7 +22,7 @@ _MOST_DEGREE = 4
 
 
 def _needs_numbers() -> DataError:
-    return DataError("This has no formula for any number of draws. Number the draws, as in Z3 or X2.")
+    return DataError(say("This has no formula for any number of draws. Number the draws, as in Z3 or X2."))
 
 
 def _mean(formula: sp.Expr) -> Operator:
@@ -58,7 +58,9 @@ class InductionSolver(Solver):
         if tests:
             both = chance(operand & given) if kind == "P" else _mean(formula * numeric(given))
             if (bottom := self.value(chance(given))) == 0:
-                raise DataError("The condition has probability 0. Condition on something that can happen.")
+                raise DataError(
+                    say("The condition has probability 0. Condition on something that can happen.")
+                )
             return tidy(self.value(both) / bottom), [Formula("{} / {}", both, chance(given))]
         variables = formula.atoms(sp.Indexed)
         if not variables:
@@ -112,7 +114,9 @@ class InductionSolver(Solver):
                 raise _needs_numbers()
             return self._moments[monomial]
         p, degree = self.index, sp.degree(monomial, Z[self.index])
-        size_limits.require_at_most(degree, _MOST_DEGREE, "as the order of a moment, for any number of draws")
+        size_limits.require_at_most(
+            degree, _MOST_DEGREE, say("as the order of a moment, for any number of draws")
+        )
         self._moments[monomial] = None
         following = monomial.xreplace({p: p + 1})
         step = _linear_in(self._knowing(following, 0), X[p])

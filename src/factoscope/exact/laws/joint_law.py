@@ -45,6 +45,7 @@ from factoscope.exact.laws.user_functions import Quantity
 from factoscope.exact.laws.written_sums import equal
 from factoscope.exact.syntax.vocabulary import Operator, is_event
 from factoscope.exact.time_limit import time_limit
+from factoscope.messages import say
 
 if TYPE_CHECKING:
     from factoscope.methods.ca import CA
@@ -105,9 +106,15 @@ class JointLaw(Distribution):
         """The frequencies of a table of counts."""
         table = _tabled(counts, x, y)
         if found := construction.negative_mass(table):
-            raise DataError(f"The count at {found[0]} is {found[1]}. Give counts of 0 or more.")
+            raise DataError(
+                say(
+                    "The count at {found} is {found_2}. Give counts of 0 or more.",
+                    found=found[0],
+                    found_2=found[1],
+                )
+            )
         if (total := sp.Add(*table.masses.values())) == 0:
-            raise DataError("The counts sum to 0. Give at least one observation.")
+            raise DataError(say("The counts sum to 0. Give at least one observation."))
         masses = ((point, count / total) for point, count in table.masses.items())
         return cls._named(Finite.collect(masses, table.values), names)
 
@@ -124,12 +131,21 @@ class JointLaw(Distribution):
                 else x
             )
             if pairs.shape[1] != 2:
-                raise DataError(f"The observations have {pairs.shape[1]} columns. Give two, for X and for Y.")
+                raise DataError(
+                    say(
+                        "The observations have {shape} columns. Give two, for X and for Y.",
+                        shape=pairs.shape[1],
+                    )
+                )
             x, y = pairs.iloc[:, 0], pairs.iloc[:, 1]
         first, second = _observations(x), _observations(y)
         if len(first) != len(second) or not len(first):
             raise DataError(
-                f"X has {len(first)} observations and Y has {len(second)}. Give columns of one length."
+                say(
+                    "X has {count} observations and Y has {count_2}. Give columns of one length.",
+                    count=len(first),
+                    count_2=len(second),
+                )
             )
         return cls.from_counts(Counter(zip(first, second, strict=True)), names=names)
 
@@ -186,7 +202,12 @@ class JointLaw(Distribution):
             )
         laws = {first.value(value, 0): _as_law(second).space for value, second in conditional.items()}
         if missing := [value for (value,), _ in first.table.possible if value not in laws]:
-            raise DataError(f"There is no conditional law for X = {missing[0]}. Give one for each value.")
+            raise DataError(
+                say(
+                    "There is no conditional law for X = {missing}. Give one for each value.",
+                    missing=missing[0],
+                )
+            )
         return cls._named(construction.compound(first.space, laws.__getitem__), names)
 
     @property
@@ -256,7 +277,10 @@ class JointLaw(Distribution):
         table = self.table
         if not exact and (symbols := table.free_symbols):
             raise DataError(
-                f"The table holds the symbol {min(map(str, symbols))}. Give it a value by subs()."
+                say(
+                    "The table holds the symbol {name}. Give it a value by subs().",
+                    name=min(map(str, symbols)),
+                )
             )
         rows, columns = (
             pd.Index(map(_label, self.x), name=self.names[0]),
@@ -281,7 +305,13 @@ class JointLaw(Distribution):
             return law.given(given)
         value = law.value(given, index)
         if isinstance(law.space, Finite) and law.space.marginal(index).masses.get((value,), 0) == 0:
-            raise DataError(f"P({law.names[index]} = {value}) is 0. Condition on a value that can occur.")
+            raise DataError(
+                say(
+                    "P({name} = {value}) is 0. Condition on a value that can occur.",
+                    name=law.names[index],
+                    value=value,
+                )
+            )
         if isinstance(law.space, Finite):
             return replace(law, space=law.space.given(lambda *point: sp.Integer(point[index] == value)))
         return law.declaring(symbols_in([value])).given(equal([law.variables[index]], [value]))
@@ -304,7 +334,7 @@ def _observations(column: Any) -> Sequence[Hashable]:
 def _recoding(observed: Iterable[Hashable]) -> dict[Hashable, Outcome]:
     distinct = list(dict.fromkeys(observed))
     if any(is_missing(value) and not (isinstance(value, str) and value.strip()) for value in distinct):
-        raise DataError("An observation is missing. Drop the incomplete rows first.")
+        raise DataError(say("An observation is missing. Drop the incomplete rows first."))
     if are_categories(distinct):
         return {value: str(value).strip() for value in sorted(distinct, key=str)}
     return {value: outcome(value, "An observation") for value in distinct}
@@ -312,9 +342,11 @@ def _recoding(observed: Iterable[Hashable]) -> dict[Hashable, Outcome]:
 
 def _from_cells(cells: Mapping[Any, Any], x: Numbers | None, y: Numbers | None) -> Finite:
     """A cell that is left out has probability 0."""
-    size_limits.require_at_most(len(cells), size_limits.MOST_CELLS, "cells")
+    size_limits.require_at_most(len(cells), size_limits.MOST_CELLS, say("cells"))
     if x is not None or y is not None or any(len(pair) != 2 for pair in cells):
-        raise DataError("A dictionary of cells holds its own values. Write {(x, y): p}, without x and y.")
+        raise DataError(
+            say("A dictionary of cells holds its own values. Write {{(x, y): p}}, without x and y.")
+        )
     first, second = (_recoding(values) for values in zip(*cells, strict=True))
     symbols = symbols_among(list(cells.values()))
     masses = (
@@ -337,7 +369,13 @@ def _tabled(table: Cells, x: Numbers | None, y: Numbers | None) -> Finite:
         values.append(outcomes((labels or range(count)) if chosen is None else chosen, name))
         if len(values[-1]) != count:
             raise DataError(
-                f"The table has {count} {what}, for {len(values[-1])} values of {name}. Give one for each."
+                say(
+                    "The table has {count} {what}, for {count_2} values of {name}. Give one for each.",
+                    count=count,
+                    what=what,
+                    count_2=len(values[-1]),
+                    name=name,
+                )
             )
     cells = (cell for row in given.cells for cell in row)
     return Finite.collect(zip(product(*values), cells, strict=True), values)

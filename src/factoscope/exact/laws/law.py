@@ -28,6 +28,7 @@ from factoscope.exact.laws.random_variables import RandomVariables, variable_nam
 from factoscope.exact.laws.sample_spaces import Finite
 from factoscope.exact.laws.user_functions import Quantity
 from factoscope.exact.time_limit import time_limit
+from factoscope.messages import say
 
 
 class Law(Distribution):
@@ -57,7 +58,11 @@ class Law(Distribution):
         taken = outcomes(range(len(masses)) if values is None else values, name)
         if len(taken) != len(masses) or not masses:
             raise DataError(
-                f"There are {len(masses)} probabilities for {len(taken)} values. Give one for each."
+                say(
+                    "There are {count} probabilities for {count_2} values. Give one for each.",
+                    count=len(masses),
+                    count_2=len(taken),
+                )
             )
         symbols = symbols_among(masses)
         cells = (

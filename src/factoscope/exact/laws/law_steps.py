@@ -116,7 +116,7 @@ def distribution_function(
         note = [say("This holds at whole numbers, and F is constant from one to the next.")] * space.is_whole
         return {x: value}, [Formula("F({}) = {} = {}", x, asked, value), *note]
     if not _is_ordered(space):
-        raise NoSuchMoment("A distribution function needs values that are numbers.")
+        raise NoSuchMoment(say("A distribution function needs values that are numbers."))
     values = sorted(space.values[0])
     totals = [tidy(total) for total in accumulate(space.mass((value,)) for value in values)]
     spans = [Formula("{} ≤ {} < {}", low, x, high) for low, high in pairwise(values)]

@@ -13,6 +13,7 @@ from factoscope.exact.laws.closed_sums import term_ratio, tidy
 from factoscope.exact.laws.sample_spaces import Finite, Lattice, Space
 from factoscope.exact.laws.user_functions import Function
 from factoscope.exact.syntax.expression_parser import Integers
+from factoscope.messages import say
 
 Family = Literal["uniform", "Bernoulli", "binomial", "geometric", "geometric0", "hypergeometric", "Poisson"]
 
@@ -42,7 +43,7 @@ def _on(mass: Function, low: sp.Expr, high: sp.Expr = sp.oo) -> Space:
 
 def require_chance(chance: sp.Expr) -> sp.Expr:
     if chance.is_negative or (chance - 1).is_positive or chance.has(sp.nan, sp.zoo):
-        raise DataError(f"p is a probability, between 0 and 1, not {chance}.")
+        raise DataError(say("p is a probability, between 0 and 1, not {chance}.", chance=chance))
     return chance
 
 
@@ -63,13 +64,13 @@ def _binomial(n: sp.Expr, p: sp.Expr) -> Space:
 
 def _geometric(p: sp.Expr, first: int = 1) -> Space:
     if require_chance(p) == 0:
-        raise DataError("With p = 0 no success ever comes. Give a positive p.")
+        raise DataError(say("With p = 0 no success ever comes. Give a positive p."))
     return _uniform(sp.Integer(first), first) if p == 1 else _on(lambda k: p * (1 - p) ** (k - first), first)
 
 
 def _poisson(mean: sp.Expr) -> Space:
     if mean.is_nonpositive:
-        raise DataError(f"The mean of a Poisson law is positive, not {mean}.")
+        raise DataError(say("The mean of a Poisson law is positive, not {mean}.", mean=mean))
     return _on(lambda k: size_limits.power(sp.E, -mean) * mean**k / sp.factorial(k), 0)
 
 
@@ -77,8 +78,13 @@ def _hypergeometric(total: sp.Expr, marked: sp.Expr, draws: sp.Expr) -> Space:
     counts = marked, total - marked, draws, total - draws
     if not draws.is_Integer or any(count.is_integer is False or count.is_negative for count in counts):
         raise DataError(
-            "A hypergeometric law takes three whole numbers: the population, how many of it are marked, "
-            f"and a known number of draws. {total}, {marked} and {draws} are not such."
+            say(
+                "A hypergeometric law takes three whole numbers: the population, how many of it are marked, "
+                "and a known number of draws. {total}, {marked} and {draws} are not such.",
+                total=total,
+                marked=marked,
+                draws=draws,
+            )
         )
 
     def ways(among: sp.Expr, chosen: sp.Expr) -> sp.Expr:

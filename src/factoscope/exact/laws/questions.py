@@ -71,10 +71,14 @@ def read_question(text: str, vocabulary: Vocabulary) -> Question:
         names = [found[1]] if found[1] else sorted(vocabulary.any_case)
         if len(names) != 1:
             raise DataError(
-                f"Say whose distribution function F is, as in F_{min(names, default='X')}({found[2]})."
+                say(
+                    "Say whose distribution function F is, as in F_{name}({found}).",
+                    name=min(names, default="X"),
+                    found=found[2],
+                )
             )
         is_letter = found[2].isalpha() and not vocabulary.within(names[0]).has(found[2])
-        text = f"cdf of {names[0]}" if is_letter else f"P({names[0]} <= {found[2]})"
+        text = say("cdf of {name}", name=names[0]) if is_letter else f"P({names[0]} <= {found[2]})"
     for pattern, about, template in _WORDINGS:
         if found := re.fullmatch(pattern, text[:1000], re.IGNORECASE):
             topic, text = about, template.format(*found.groups())
@@ -87,9 +91,11 @@ def read_question(text: str, vocabulary: Vocabulary) -> Question:
     if topic == "value" and (operands[1:] or given != sp.true or _is_variable(operands[0])):
         topic = "law"
     if isinstance(given, sp.Tuple):
-        raise DataError("A conditional law needs a value or an event, as in: law of X given Y = 3.")
+        raise DataError(say("A conditional law needs a value or an event, as in: law of X given Y = 3."))
     if len(operands) not in {"law": (1, 2), "independence": (2,)}.get(topic, (1,)):
-        raise DataError(f"Cannot answer {text!r}: ask about one variable, or for the law of a pair.")
+        raise DataError(
+            say("Cannot answer {text!r}: ask about one variable, or for the law of a pair.", text=text)
+        )
     return Question(topic, operands, given)
 
 

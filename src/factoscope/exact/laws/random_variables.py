@@ -12,6 +12,7 @@ from factoscope.exact.exact_values import Number, Outcome, exact
 from factoscope.exact.laws.sample_spaces import Finite, Lattice, Space
 from factoscope.exact.laws.user_functions import Function, Quantity, as_function, indicator
 from factoscope.exact.syntax.vocabulary import Level, Variable, Vocabulary, name_key, variable_name
+from factoscope.messages import say
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,9 @@ class RandomVariables:
     def __post_init__(self) -> None:
         for symbol in self.space.parameters:
             if name_key(symbol.name) in map(name_key, self.names):
-                raise DataError(f"{symbol} names both a variable and a parameter. Rename one of them.")
+                raise DataError(
+                    say("{symbol} names both a variable and a parameter. Rename one of them.", symbol=symbol)
+                )
 
     @property
     def variables(self) -> tuple[Variable, ...]:
@@ -97,7 +100,13 @@ class RandomVariables:
         ):
             if wanted in list(choices)[: len(keys)]:
                 return list(choices).index(wanted)
-        raise DataError(f"The variable is {' or '.join(map(repr, self.names))}, not {variable!r}.")
+        raise DataError(
+            say(
+                "The variable is {names}, not {variable!r}.",
+                names=" or ".join(map(repr, self.names)),
+                variable=variable,
+            )
+        )
 
     def has_categories(self, index: int) -> bool:
         return isinstance(self.space, Finite) and any(
@@ -114,7 +123,7 @@ class RandomVariables:
     def table(self) -> Finite:
         if not isinstance(self.space, Finite):
             raise DataError(
-                "This law has too many values to list. Index it by value, or fix its size by subs()."
+                say("This law has too many values to list. Index it by value, or fix its size by subs().")
             )
         return self.space
 
@@ -123,7 +132,11 @@ def variable_names(names: Sequence[str], count: int) -> tuple[str, ...]:
     spelled = tuple(map(variable_name, [names] if isinstance(names, str) else names))
     if len(set(map(name_key, spelled))) != count or len(spelled) != count:
         raise DataError(
-            f"Give {count} different names for the variables, not {', '.join(spelled) or 'none'}."
+            say(
+                "Give {count} different names for the variables, not {value}.",
+                count=count,
+                value=", ".join(spelled) or "none",
+            )
         )
     return spelled
 

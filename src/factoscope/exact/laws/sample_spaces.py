@@ -19,6 +19,7 @@ from factoscope.exact.laws import polyhedra
 from factoscope.exact.laws.closed_sums import tidy
 from factoscope.exact.laws.polyhedra import Piece, Region, region
 from factoscope.exact.laws.user_functions import Function, numeric
+from factoscope.messages import say
 
 Point = tuple[Outcome, ...]
 
@@ -28,17 +29,22 @@ _SAMPLE_SIDE = 5
 
 def _defined(value: Outcome, point: Point) -> Outcome:
     if isinstance(value, sp.Expr) and (value in UNDEFINED or value.has(sp.nan, sp.zoo, sp.I)):
-        raise DataError(f"The function has no real value at {', '.join(map(str, point))}. Define it there.")
+        raise DataError(
+            say(
+                "The function has no real value at {names}. Define it there.",
+                names=", ".join(map(str, point)),
+            )
+        )
     return value
 
 
 def require_whole(is_whole: bool) -> None:
     if not is_whole:
-        raise DataError("Beside a law given by a formula, values must be whole numbers. Recode them.")
+        raise DataError(say("Beside a law given by a formula, values must be whole numbers. Recode them."))
 
 
 def _impossible() -> DataError:
-    return DataError("The condition has probability 0. Condition on something that can happen.")
+    return DataError(say("The condition has probability 0. Condition on something that can happen."))
 
 
 @dataclass(frozen=True)
@@ -55,15 +61,15 @@ class Finite:
         terms: dict[Point, list[sp.Expr]] = {}
         for point, mass in masses:
             terms.setdefault(point, []).append(mass)
-            size_limits.require_at_most(len(terms), size_limits.MOST_CELLS, "cells")
+            size_limits.require_at_most(len(terms), size_limits.MOST_CELLS, say("cells"))
         taken = tuple(values or map(in_order, zip(*terms, strict=True)))
         size_limits.require_at_most(
-            math.prod(map(len, taken)) if len(taken) == 2 else 0, size_limits.MOST_CELLS, "cells"
+            math.prod(map(len, taken)) if len(taken) == 2 else 0, size_limits.MOST_CELLS, say("cells")
         )
         parts = [part for group in terms.values() for part in group]
         size_limits.common_denominator(parts, size_limits.MOST_DIGITS)
         symbolic = sum(not sp.Add(*group).is_number for group in terms.values())
-        size_limits.require_at_most(symbolic, size_limits.MOST_SYMBOLIC_CELLS, "cells with symbols")
+        size_limits.require_at_most(symbolic, size_limits.MOST_SYMBOLIC_CELLS, say("cells with symbols"))
         return cls({point: tidy(sp.Add(*group)) for point, group in terms.items()}, taken)
 
     @cached_property
@@ -120,7 +126,7 @@ class Finite:
         """The same law, to combine with a formula."""
         require_whole(all(isinstance(value, sp.Integer) for taken in self.values for value in taken))
         size_limits.require_at_most(
-            len(self.masses), size_limits.MOST_SYMBOLIC_CELLS, "values beside a formula"
+            len(self.masses), size_limits.MOST_SYMBOLIC_CELLS, say("values beside a formula")
         )
         variables = tuple(sp.Dummy("k", integer=True) for _ in self.values)
         pieces = (
@@ -173,7 +179,7 @@ class Lattice:
         value = self._assemble(self._summed(self.express(function)))
         if value == sp.nan or value.has(sp.zoo):
             raise NoSuchMoment(
-                "This expectation does not exist: its sum has no limit, or a term has no value."
+                say("This expectation does not exist: its sum has no limit, or a term has no value.")
             )
         return value
 
@@ -195,11 +201,22 @@ class Lattice:
     def substitute(self, values: dict[sp.Symbol, sp.Expr]) -> "Space":
         for size in self.sizes & values.keys():
             if values[size].is_integer is False:
-                raise DataError(f"{size} counts values, and cannot be {values[size]}. Give a whole number.")
+                raise DataError(
+                    say(
+                        "{size} counts values, and cannot be {value}. Give a whole number.",
+                        size=size,
+                        value=values[size],
+                    )
+                )
         sizes = frozenset(symbols_in(size.xreplace(values) for size in self.sizes))
         known = region(*(form.xreplace(values) for form in self.known))
         if not polyhedra.is_feasible(known):
-            raise DataError(f"This law needs {polyhedra.as_condition(self.known)}. Give other values.")
+            raise DataError(
+                say(
+                    "This law needs {condition}. Give other values.",
+                    condition=polyhedra.as_condition(self.known),
+                )
+            )
         view = tuple(size_limits.substitute(part, values) for part in self.view)
         return Lattice(
             self.variables, tuple(piece.at(values) for piece in self.pieces), view, sizes, known
@@ -262,7 +279,9 @@ class Lattice:
             direct = numeric(_defined(function(*point), point))
             gap = direct - size_limits.substitute(formula, dict(zip(places, point, strict=True)))
             if gap.is_number and gap.is_zero is False:
-                raise DataError("The function acts otherwise on symbols. Write a == b as sympy.Eq(a, b).")
+                raise DataError(
+                    say("The function acts otherwise on symbols. Write a == b as sympy.Eq(a, b).")
+                )
         return formula.xreplace(dict(zip(places, self.view, strict=True)))
 
     def weighted(self, weight: sp.Basic) -> list[Piece]:
@@ -279,7 +298,7 @@ class Lattice:
                 even, odd = (cases.xreplace({parity: sp.Integer(rest)}) for rest in (0, 1))
                 cases = (even + odd) / 2 + (even - odd) / 2 * (-1) ** parity.args[0]
         tests = cases.atoms(sp.core.relational.Relational)
-        size_limits.require_at_most(len(tests), 3 * size_limits.MOST_TESTS, "comparisons in a function")
+        size_limits.require_at_most(len(tests), 3 * size_limits.MOST_TESTS, say("comparisons in a function"))
         return [
             part
             for piece in self.pieces

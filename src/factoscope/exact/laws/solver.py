@@ -16,6 +16,7 @@ from factoscope.exact.laws.written_sums import chance, equal, letters, written_s
 from factoscope.exact.solutions.notation import Formula, Shown, bracketed, equalities, legible, with_decimal
 from factoscope.exact.solutions.solution_blocks import Block
 from factoscope.exact.syntax.vocabulary import Operator
+from factoscope.messages import say
 
 _LARGEST_PLAIN_DENOMINATOR = 999
 
@@ -43,7 +44,9 @@ class Solver:
                 values[operator] = self.value(operator)
         result = size_limits.substitute(formula, values)
         if result.has(sp.zoo) or result is sp.nan:
-            raise DataError("The question divides by zero, or has no value. Ask for its parts one by one.")
+            raise DataError(
+                say("The question divides by zero, or has no value. Ask for its parts one by one.")
+            )
         return result
 
     def value(self, operator: Operator) -> sp.Expr:
@@ -134,7 +137,7 @@ def _outermost(formula: sp.Basic) -> Iterator[Operator]:
 
 def finite_means(*means: sp.Expr) -> tuple[sp.Expr, ...]:
     if any(mean in UNDEFINED for mean in means):
-        raise NoSuchMoment("An expectation is infinite, so there is no variance or covariance.")
+        raise NoSuchMoment(say("An expectation is infinite, so there is no variance or covariance."))
     return means
 
 
@@ -142,7 +145,9 @@ def correlation(covariance: sp.Expr, first: sp.Expr, second: sp.Expr) -> sp.Expr
     """From the covariance and the two variances."""
     spread = tidy(first * second)
     if spread == 0 or spread in UNDEFINED:
-        raise NoSuchMoment("There is no correlation: a variable is constant, or has an infinite variance.")
+        raise NoSuchMoment(
+            say("There is no correlation: a variable is constant, or has an infinite variance.")
+        )
     if spread.free_symbols and (slope := tidy(covariance / first)).is_number:
         # SymPy does not know that a variance is positive, and would leave the root of its square.
         return slope * size_limits.square_root(tidy(first / second))

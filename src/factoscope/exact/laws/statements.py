@@ -43,9 +43,9 @@ _FAMILIES: dict[str, Family] = {
     "p|po|poi|pois|poisson": "Poisson",
 }
 _PARAMETER_COUNTS = {"uniform": 2, "binomial": 2, "hypergeometric": 3}
-_ADVICE = (
-    "Write a law, as in 'X ~ B(n, p)' or 'Y | X = k ~ U(1, k)'; a formula, as in "
-    "'P(X = k) = 1/2^k for k >= 1'; or a new variable, as in 'S = X + Y'."
+_ADVICE = say(
+    "Write a law, as in 'X ~ B(n, p)' or 'Y | X = k ~ U(1, k)'; a formula, as in 'P(X = k) = 1/2^k for k >= "
+    "1'; or a new variable, as in 'S = X + Y'."
 )
 
 Substitute = Callable[[sp.Basic], sp.Basic]
@@ -84,13 +84,22 @@ def stated(
             else:
                 law = _drawing(_gathered(draws), law, is_quiet=bool(independent))
     if not law.names:
-        raise DataError(f"There is no law yet. {_ADVICE}")
+        raise DataError(say("There is no law yet. {advice}", advice=_ADVICE))
     if solve_for and not constant:
-        raise DataError(f"Cannot solve for {solve_for}: it must be in a formula, in the first statement.")
+        raise DataError(
+            say(
+                "Cannot solve for {solve_for}: it must be in a formula, in the first statement.",
+                solve_for=solve_for,
+            )
+        )
     for pair in (pair for names in independent for pair in combinations(names, 2)):
         if independence(law.image([read(name, law.vocabulary) for name in pair]).space).holds is False:
             raise DataError(
-                f"{pair[0]} and {pair[1]} are not independent under this law. Check the statements."
+                say(
+                    "{pair} and {pair_2} are not independent under this law. Check the statements.",
+                    pair=pair[0],
+                    pair_2=pair[1],
+                )
             )
     if len(law.names) == len(law.definitions) == 1:
         law = law.image([*law.variables, *law.definitions])
@@ -105,11 +114,16 @@ def _gathered(draws: Sequence[_Draw]) -> Sequence[_Draw]:
     def table(case: sp.Basic, put: Substitute) -> Space:
         cells = [cell for draw in draws if draw.case == case for cell in draw.space(put).sample]
         if len(dict(cells)) < len(cells):
-            raise DataError(f"A value of {draws[0].names[0]} is given two probabilities. Keep one.")
+            raise DataError(
+                say("A value of {name} is given two probabilities. Keep one.", name=draws[0].names[0])
+            )
         if len(cells) == 1 and cells[0][1] != 1:
             raise DataError(
-                f"{draws[0].names[0]} has only one probability. Give the others; or, if it is 0 or 1, "
-                "its law, as in 'Y | X = 0 ~ B(1/3)'."
+                say(
+                    "{name} has only one probability. Give the others; or, if it is 0 or 1, its law, as in "
+                    "'Y | X = 0 ~ B(1/3)'.",
+                    name=draws[0].names[0],
+                )
             )
         return Finite.collect(cells)
 
@@ -125,13 +139,13 @@ def _subject(sentence: str) -> str:
 
 def _require_new(name: str, law: RandomVariables) -> str:
     if law.vocabulary.has(name := variable_name(name)):
-        raise DataError(f"{name} already has a meaning. Give the new variable another name.")
+        raise DataError(say("{name} already has a meaning. Give the new variable another name.", name=name))
     return name
 
 
 def _defining(sentence: str, law: RandomVariables) -> RandomVariables:
     if not (found := _DEFINITION.fullmatch(sentence)) or not law.names:
-        raise DataError(f"Cannot read {sentence!r}. {_ADVICE}")
+        raise DataError(say("Cannot read {sentence!r}. {advice}", sentence=sentence, advice=_ADVICE))
     name, solver = Variable(_require_new(found[1], law)), Solver(law, explains=False)
     formula = solver.resolved(read(found[2], law.vocabulary)).xreplace(solver.law.definitions)
     if is_event(formula):
@@ -143,7 +157,7 @@ def _draws(sentence: str, law: RandomVariables, constant: Constant | None) -> li
     follows = _FOLLOWS.fullmatch(sentence)
     found = follows or _FORMULA.fullmatch(sentence)
     if not found:
-        raise DataError(f"Cannot read {sentence!r}. {_ADVICE}")
+        raise DataError(say("Cannot read {sentence!r}. {advice}", sentence=sentence, advice=_ADVICE))
     subject, *condition = _GIVEN.split(re.sub(r"[()\[\]]", "", found[1]), maxsplit=1)
     meanings = {symbol.name: symbol for symbol in symbols_among([found[2]])} | dict(law.vocabulary.meanings)
     meanings |= {name_key(constant.symbol.name): constant.value} if constant else {}
@@ -165,7 +179,12 @@ def _draws(sentence: str, law: RandomVariables, constant: Constant | None) -> li
         ]
     pairs = _BINDING.findall(subject)
     if not pairs or len(pairs) != subject.count("="):
-        raise DataError(f"Cannot read {sentence!r}. Give each variable a letter, as in P(X = k, Y = j).")
+        raise DataError(
+            say(
+                "Cannot read {sentence!r}. Give each variable a letter, as in P(X = k, Y = j).",
+                sentence=sentence,
+            )
+        )
     own = tuple(_require_new(name, law) for name, _ in pairs)
     meanings |= {name_key(letter): Variable(name) for name, (_, letter) in zip(own, pairs, strict=True)}
     return [_Draw(own, case, _formula(found[2], Vocabulary(meanings), own), is_formula=True)]
@@ -177,8 +196,11 @@ def _named(text: str, meanings: dict[str, sp.Basic]) -> Callable[[Substitute], S
     families = [family for pattern, family in _FAMILIES.items() if re.fullmatch(pattern, word)]
     if not found or not families:
         raise DataError(
-            f"{text.strip()!r} is none of the laws U(a, b), B(p), B(n, p), G(p), H(total, marked, draws) "
-            "and P(mean). Give its formula instead, as in 'P(X = k) = 1/2^k for k >= 1'."
+            say(
+                "{text!r} is none of the laws U(a, b), B(p), B(n, p), G(p), H(total, marked, draws) and "
+                "P(mean). Give its formula instead, as in 'P(X = k) = 1/2^k for k >= 1'.",
+                text=text.strip(),
+            )
         )
     law = only_reading(
         found[2].strip(), lambda reading: _parameters(Parser(reading, Vocabulary(meanings)), families)
@@ -198,7 +220,13 @@ def _parameters(parser: Parser, families: list[Family]) -> NamedLaw | list[sp.Ba
     values = parser.bracketed(lambda: parser.listed(parser.sum))
     family = next((each for each in families if _PARAMETER_COUNTS.get(each, 1) == len(values)), None)
     if family is None:
-        raise DataError(f"A {families[-1]} law has {_PARAMETER_COUNTS.get(families[-1], 1)} parameter(s).")
+        raise DataError(
+            say(
+                "A {family} law has {count} parameter(s).",
+                family=families[-1],
+                count=_PARAMETER_COUNTS.get(families[-1], 1),
+            )
+        )
     if family in ("Bernoulli", "binomial"):
         require_chance(values[-1])
     if family == "hypergeometric" and values[2].is_integer is False:
@@ -211,7 +239,7 @@ def _formula(text: str, vocabulary: Vocabulary, names: Sequence[str]) -> Callabl
     mass, support = only_reading(text.strip(), lambda reading: _mass_and_support(Parser(reading, vocabulary)))
     variables = [Variable(name) for name in names]
     if missing := [variable for variable in variables if not support.has(variable)]:
-        raise DataError(f"Say which values {missing[0]} takes, as in '… for k in 1..n'.")
+        raise DataError(say("Say which values {missing} takes, as in '… for k in 1..n'.", missing=missing[0]))
     return lambda put: construction.on_region(put(mass), put(support), variables)
 
 
@@ -219,7 +247,9 @@ def _mass_and_support(parser: Parser) -> tuple[sp.Basic, sp.Basic]:
     text, mass = parser.text, parser.sum()
     comma, word = text.take_comma(), text.take("for", "pour", "if", "si")
     if not comma and not word:
-        raise DataError("Say which values are taken, as in '… for k in 1..n' or '… for 1 <= j <= k <= n'.")
+        raise DataError(
+            say("Say which values are taken, as in '… for k in 1..n' or '… for 1 <= j <= k <= n'.")
+        )
     text.take("all", "tout", "tous")
     # In "i, j >= 0", what is said of j holds for i.
     alike = []
@@ -229,7 +259,7 @@ def _mass_and_support(parser: Parser) -> tuple[sp.Basic, sp.Basic]:
     last = parser.vocabulary.meaning(text.next) if alike else None
     support = parser.disjunction()
     if not is_event(support):
-        raise DataError("Say which values are taken, as in '… for k in 1..n'.")
+        raise DataError(say("Say which values are taken, as in '… for k in 1..n'."))
     return mass, sp.And(support, *(support.xreplace({last: other}) for other in alike))
 
 
@@ -238,14 +268,20 @@ def _drawing(draws: Sequence[_Draw], law: RandomVariables, is_quiet: bool) -> Ra
     names, mentioned = draws[0].names, {draw.case for draw in draws}
     tests = [law.function(draw.case) for draw in draws]
     if any(draw.case == sp.true for draw in draws[:-1]):
-        raise DataError(f"{names[0]} is given two laws. Keep one, or say when each holds: 'Y | X = 0 ~ …'.")
+        raise DataError(
+            say("{name} is given two laws. Keep one, or say when each holds: 'Y | X = 0 ~ …'.", name=names[0])
+        )
 
     def conditional(*point: Outcome) -> Space:
         holding = [rank for rank, test in enumerate(tests) if test(*point) == sp.true]
         if not holding:
             at = ", ".join(f"{name} = {value}" for name, value in zip(law.names, point, strict=True))
             raise DataError(
-                f"{names[0]} has no law when {at}. Give one for each case, or one formula for all."
+                say(
+                    "{name} has no law when {at}. Give one for each case, or one formula for all.",
+                    name=names[0],
+                    at=at,
+                )
             )
         places = {
             each: value
@@ -257,14 +293,19 @@ def _drawing(draws: Sequence[_Draw], law: RandomVariables, is_quiet: bool) -> Ra
             mentioned.add(formula)
             value = size_limits.substitute(formula.xreplace(law.definitions), places)
             if value.atoms(Variable) & set(law.variables):
-                raise DataError(f"{formula} holds a category. Give one law for each: 'Y | X = red ~ …'.")
+                raise DataError(
+                    say(
+                        "{formula} holds a category. Give one law for each: 'Y | X = red ~ …'.",
+                        formula=formula,
+                    )
+                )
             return value
 
         draw = draws[holding[0]]
         return construction.validated(draw.space(put))[0] if draw.is_formula else draw.space(put)
 
     if law.names and len(names) > 1:
-        raise DataError("A formula for several variables must be the first statement.")
+        raise DataError(say("A formula for several variables must be the first statement."))
     space = construction.compound(law.space, conditional) if law.names else conditional()
     if law.names and not is_quiet and not sp.Tuple(*mentioned).has(*law.variables, *law.definitions):
         warn(

@@ -20,6 +20,7 @@ from factoscope.exact.exact_values import (
 )
 from factoscope.exact.syntax.expression_parser import read
 from factoscope.exact.syntax.vocabulary import Level, Operator, Variable, Vocabulary
+from factoscope.messages import say
 
 Function: TypeAlias = Callable[..., Outcome]
 Quantity: TypeAlias = Callable[..., object] | Number | sp.Basic
@@ -35,7 +36,7 @@ class _Path:
     def decide(self, condition: sp.Basic) -> bool:
         if len(self.conditions) == len(self.planned):
             size_limits.require_at_most(
-                len(self.planned), size_limits.MOST_TESTS, "comparisons in a function"
+                len(self.planned), size_limits.MOST_TESTS, say("comparisons in a function")
             )
             self.planned.append(True)
         answer = self.planned[len(self.conditions)]
@@ -103,7 +104,9 @@ class _Operand:
 def numeric(value: Outcome) -> sp.Expr:
     """A value to compute with: an event counts for 1 where it holds, and 0 elsewhere."""
     if isinstance(value, str):
-        raise NoSuchMoment(f"{value!r} is a category, not a number. Give a function that returns numbers.")
+        raise NoSuchMoment(
+            say("{value!r} is a category, not a number. Give a function that returns numbers.", value=value)
+        )
     return value if isinstance(value, sp.Expr) else sp.Piecewise((1, value), (0, True))
 
 
@@ -111,7 +114,7 @@ def _result(value: object) -> Outcome:
     if isinstance(value, _Operand):
         return value.value
     if isinstance(value, tuple):
-        raise DataError("A function gives one value. For the law of a pair, use transform(g, h).")
+        raise DataError(say("A function gives one value. For the law of a pair, use transform(g, h)."))
     if isinstance(value, str):
         return value
     if isinstance(value, bool):
@@ -119,7 +122,9 @@ def _result(value: object) -> Outcome:
     floats = value.atoms(sp.Float) if isinstance(value, sp.Basic) else [value] * isinstance(value, float)
     for number in floats:
         if not is_missing(number) and plain_fraction(number) is None:
-            raise DataError(f"{number} is a rounded float. Use Fraction(1, 3), or SymPy's functions.")
+            raise DataError(
+                say("{number} is a rounded float. Use Fraction(1, 3), or SymPy's functions.", number=number)
+            )
     return expression(value)
 
 
@@ -151,8 +156,11 @@ def _from_python(function: Callable[..., object]) -> Function:
         except (TypeError, AttributeError) as problem:
             if symbols_in(values):
                 raise DataError(
-                    f"The function does not work on symbols ({problem}). "
-                    "Write it with operators and SymPy's functions."
+                    say(
+                        "The function does not work on symbols ({problem}). Write it with operators and "
+                        "SymPy's functions.",
+                        problem=problem,
+                    )
                 ) from problem
         # On plain numbers it may index, count or call what it likes.
         return _result(function(*values))
@@ -172,14 +180,21 @@ def _from_formula(formula: sp.Basic, variables: Sequence[Variable]) -> Function:
         rest = formula.xreplace(decided)
         if stray := rest.atoms(Level):
             raise DataError(
-                f"{min(map(str, stray))} is a category. Compare it with a variable that takes it."
+                say(
+                    "{name} is a category. Compare it with a variable that takes it.",
+                    name=min(map(str, stray)),
+                )
             )
         try:
             return size_limits.substitute(
                 rest, {each: numeric(places[each]) for each in rest.atoms(Variable)}
             )
         except (TypeError, ZeroDivisionError):
-            raise DataError(f"{formula} is not defined at {', '.join(map(str, values))}.") from None
+            raise DataError(
+                say(
+                    "{formula} is not defined at {names}.", formula=formula, names=", ".join(map(str, values))
+                )
+            ) from None
 
     return evaluate
 
@@ -216,7 +231,9 @@ def as_function(
         return _from_python(quantity)
     formula = as_formula(quantity, vocabulary).xreplace(definitions or {})
     if formula.has(Operator) or isinstance(formula, sp.Tuple):
-        raise DataError(f"Cannot use {quantity!r} here. Put the whole question to ask().")
+        raise DataError(
+            say("Cannot use {quantity!r} here. Put the whole question to ask().", quantity=quantity)
+        )
     return _from_formula(formula, variables)
 
 
@@ -226,7 +243,12 @@ def indicator(function: Function) -> Function:
     def evaluate(*values: Outcome) -> sp.Expr:
         result = function(*values)
         if isinstance(result, sp.Expr | str) and result not in (0, 1):
-            raise DataError(f"An event is true or false, not {result}. Write a comparison, such as X <= 2.")
+            raise DataError(
+                say(
+                    "An event is true or false, not {result}. Write a comparison, such as X <= 2.",
+                    result=result,
+                )
+            )
         return numeric(result)
 
     return evaluate

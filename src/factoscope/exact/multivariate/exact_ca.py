@@ -43,12 +43,20 @@ def ca(table: TableLike) -> ExactCA:
     given = read_table(table, size_limits.MOST_POINTS, size_limits.MOST_POINTS)
     for (row, column), count in given.cells.todok().items():
         if not count.is_Rational or count < 0:
-            place = f"Row {given.rows[row]}, column {given.columns[column]}"
-            raise DataError(f"{place}: {count} is no count. Give whole numbers or fractions, of 0 or more.")
+            place = say("Row {row}, column {column}", row=given.rows[row], column=given.columns[column])
+            raise DataError(
+                say(
+                    "{place}: {count} is no count. Give whole numbers or fractions, of 0 or more.",
+                    place=place,
+                    count=count,
+                )
+            )
     rows, columns = (sorted({cell[side] for cell in given.cells.todok()}) for side in (0, 1))
     if min(len(rows), len(columns)) < 2:
-        raise DataError("A correspondence analysis needs at least 2 rows and 2 columns that are not empty.")
-    what = "rows or columns, on the shorter side of a table of counts"
+        raise DataError(
+            say("A correspondence analysis needs at least 2 rows and 2 columns that are not empty.")
+        )
+    what = say("rows or columns, on the shorter side of a table of counts")
     size_limits.require_at_most(min(len(rows), len(columns)), size_limits.MOST_COLUMNS, what)
     sides = (given.rows, rows), (given.columns, columns)
     empty = [name for names, kept in sides for at, name in enumerate(names) if at not in kept]

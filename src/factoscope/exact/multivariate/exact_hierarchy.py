@@ -237,9 +237,14 @@ def hierarchy(
     require_choice("linkage", linkage, get_args(Linkage))
     require_choice("distance", distance, _DISTANCES)
     if (points is None) == (distances is None):
-        raise DataError("Give either the points or the matrix of their distances.")
+        raise DataError(say("Give either the points or the matrix of their distances."))
     if distance != "euclidean" and (points is None or linkage == "ward"):
-        raise DataError(f"The {distance} distance is for points, with single, complete or average linkage.")
+        raise DataError(
+            say(
+                "The {distance} distance is for points, with single, complete or average linkage.",
+                distance=distance,
+            )
+        )
     given = (
         inputs.read_distances(distances)
         if points is None
@@ -248,7 +253,7 @@ def hierarchy(
     matrix = given.cells if points is None else _distances(given.cells, distance)
     shares = inputs.read_weights(weights, matrix.rows)
     if 0 in shares:
-        raise DataError("A point has the weight 0. Leave it out, or give it a positive weight.")
+        raise DataError(say("A point has the weight 0. Leave it out, or give it a positive weight."))
     members, masses = [[point] for point in range(matrix.rows)], list(shares / sum(shares))
     stages = list(_stages(matrix, linkage, members, masses))
     return ExactHierarchy(given, None if points is None else distance, linkage, stages, members, masses)

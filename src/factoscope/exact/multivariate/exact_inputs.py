@@ -13,7 +13,7 @@ from factoscope.errors import DataError
 from factoscope.exact import size_limits
 from factoscope.exact.exact_values import Numbers, Table, TableLike, exact, exact_table, items
 from factoscope.exact.multivariate.eigenvectors import radicals
-from factoscope.messages import listed
+from factoscope.messages import listed, say
 
 
 @dataclass(frozen=True)
@@ -49,13 +49,18 @@ def _checked(given: Table) -> Labelled:
     row_labels = [str(label) for label in given.row_labels or range(1, table.rows + 1)]
     names = [str(name) for name in given.column_labels or (f"X{index + 1}" for index in range(table.cols))]
     if len(set(names)) < len(names):
-        raise DataError(f"Two columns share a name, among {listed(names)}. Rename one.")
+        raise DataError(say("Two columns share a name, among {names}. Rename one.", names=listed(names)))
     for label, row in zip(row_labels, given.cells, strict=True):
         for name, cell in zip(names, row, strict=True):
             if not _is_surd(cell.expand()):
                 raise DataError(
-                    f"Row {label}, column {name}: {cell} is neither a fraction nor a square root. "
-                    "Give a number such as 3, 0.25, 8/5 or sqrt(2)."
+                    say(
+                        "Row {label}, column {name}: {cell} is neither a fraction nor a square root. Give a "
+                        "number such as 3, 0.25, 8/5 or sqrt(2).",
+                        label=label,
+                        name=name,
+                        cell=cell,
+                    )
                 )
     _require_short(table.expand().flat())
     return Labelled(table.expand(), row_labels, names, given.row_labels is not None)
@@ -63,14 +68,16 @@ def _checked(given: Table) -> Labelled:
 
 def _with_few_roots(table: Labelled) -> Labelled:
     count = len(radicals(table.cells))
-    size_limits.require_at_most(count, size_limits.MOST_CELL_RADICALS, "different square roots in a table")
+    size_limits.require_at_most(
+        count, size_limits.MOST_CELL_RADICALS, say("different square roots in a table")
+    )
     return table
 
 
 def read_rows(rows: TableLike, most: int) -> Labelled:
     table = _with_few_roots(read_table(rows, most, size_limits.MOST_COLUMNS))
     if table.cells.rows < 2:
-        raise DataError("This needs at least 2 rows. Give one row for each individual.")
+        raise DataError(say("This needs at least 2 rows. Give one row for each individual."))
     return table
 
 
@@ -81,7 +88,7 @@ def read_points(points: TableLike | Numbers, most: int) -> Labelled:
 
 def _with_distinct_labels(table: Labelled) -> Labelled:
     if len(set(table.rows)) < len(table.rows):
-        raise DataError(f"Two points share a label, among {listed(table.rows)}. Rename one.")
+        raise DataError(say("Two points share a label, among {names}. Rename one.", names=listed(table.rows)))
     return table
 
 
@@ -93,10 +100,16 @@ def read_like(rows: TableLike | None, table: Labelled, what: str) -> Labelled:
         given = exact_table(rows, size_limits.MOST_ROWS, size_limits.MOST_COLUMNS)
         more = _with_few_roots(_checked(given))
     except DataError as problem:
-        raise DataError(f"{what}: {problem}") from None
+        raise DataError(say("{what}: {problem}", what=what, problem=problem)) from None
     are_named = given.column_labels and table.columns != [f"X{at + 1}" for at in range(len(table.columns))]
     if len(more.columns) != len(table.columns) or (are_named and set(more.columns) != set(table.columns)):
-        raise DataError(f"{what} need one value for each of the columns {listed(table.columns)}.")
+        raise DataError(
+            say(
+                "{what} need one value for each of the columns {names}.",
+                what=what,
+                names=listed(table.columns),
+            )
+        )
     order = [more.columns.index(name) for name in table.columns] if are_named else slice(None)
     labels = more.rows if more.is_labelled else [f"S{label}" for label in more.rows]
     return Labelled(more.cells[:, order], labels, table.columns, more.is_labelled)
@@ -113,8 +126,14 @@ def read_symmetric(matrix: TableLike, most: int, diagonal: int | None = None) ->
     for i, j in combinations(range(cells.rows), 2):
         if cells[i, j] != cells[j, i]:
             raise DataError(
-                f"The matrix is not symmetric: it has {cells[i, j]} and {cells[j, i]} between {names[i]} and "
-                f"{names[j]}. Check them, or leave one triangle empty."
+                say(
+                    "The matrix is not symmetric: it has {cell} and {cell_2} between {name} and {name_2}. "
+                    "Check them, or leave one triangle empty.",
+                    cell=cells[i, j],
+                    cell_2=cells[j, i],
+                    name=names[i],
+                    name_2=names[j],
+                )
             )
     return _with_distinct_labels(replace(table, cells=cells))
 
@@ -127,7 +146,7 @@ def read_distances(matrix: TableLike) -> Labelled:
     table = read_symmetric(matrix, size_limits.MOST_POINTS, diagonal=0)
     if table.cells.rows < 2 or any(table.cells.diagonal()) or min(table.cells) < 0:
         raise DataError(
-            "Distances are between 2 points or more, are 0 on the diagonal, and are never negative."
+            say("Distances are between 2 points or more, are 0 on the diagonal, and are never negative.")
         )
     return table
 
@@ -141,14 +160,20 @@ def _require_short(values: Sequence[sp.Expr]) -> None:
     denominator = size_limits.common_denominator(values, size_limits.MOST_TABLE_DIGITS)
     longest = max(size_limits.digits(value * denominator) for value in values)
     size_limits.require_at_most(
-        longest, size_limits.MOST_TABLE_DIGITS, "digits in cells put over one denominator"
+        longest, size_limits.MOST_TABLE_DIGITS, say("digits in cells put over one denominator")
     )
 
 
 def _require_fractions(values: Sequence[sp.Expr], what: str) -> None:
     for value in values:
         if not value.is_Rational:
-            raise DataError(f"The {what} must be whole numbers, fractions or decimals, not {value}.")
+            raise DataError(
+                say(
+                    "The {what} must be whole numbers, fractions or decimals, not {value}.",
+                    what=what,
+                    value=value,
+                )
+            )
     _require_short(values)
 
 
@@ -159,17 +184,29 @@ def read_weights(weights: Numbers | None, count: int) -> sp.Matrix:
     if isinstance(weights, np.ndarray | pd.DataFrame | sp.MatrixBase) and weights.shape == (count, count):
         matrix = sp.Matrix(exact_table(weights, count, count).cells)
         if not matrix.is_diagonal():
-            raise DataError("The matrix of the weights is not diagonal. Give one weight for each row.")
+            raise DataError(say("The matrix of the weights is not diagonal. Give one weight for each row."))
         weights = matrix.diagonal()
     given = items(weights, size_limits.MOST_ROWS, "weights")
     values = [exact(weight, f"The weight of row {row}") for row, weight in enumerate(given, 1)]
     if len(values) != count:
-        raise DataError(f"There are {len(values)} weights for {count} rows. Give one for each row.")
+        raise DataError(
+            say(
+                "There are {count} weights for {count_2} rows. Give one for each row.",
+                count=len(values),
+                count_2=count,
+            )
+        )
     _require_fractions(values, "weights")
     if (least := min(values)) < 0:
-        raise DataError(f"The weight of row {values.index(least) + 1} is {least}. Give weights of 0 or more.")
+        raise DataError(
+            say(
+                "The weight of row {value} is {least}. Give weights of 0 or more.",
+                value=values.index(least) + 1,
+                least=least,
+            )
+        )
     if sum(value != 0 for value in values) < 2:
-        raise DataError("This needs at least 2 rows with a positive weight.")
+        raise DataError(say("This needs at least 2 rows with a positive weight."))
     return sp.Matrix(values)
 
 
@@ -181,21 +218,30 @@ def read_metric(metric: TableLike | Numbers | None, size: int) -> sp.Matrix:
             exact_table(as_rows(metric), size_limits.MOST_COLUMNS, size_limits.MOST_COLUMNS).cells
         )
     except DataError as problem:
-        raise DataError(f"In the metric: {problem}") from None
+        raise DataError(say("In the metric: {problem}", problem=problem)) from None
     if 1 in matrix.shape:
         matrix = sp.diag(*matrix)
     if matrix.shape != (size, size):
         raise DataError(
-            f"The metric is {matrix.rows} × {matrix.cols}, for {size} columns. "
-            f"Give a {size} × {size} matrix, or its diagonal."
+            say(
+                "The metric is {rows} × {cols}, for {size} columns. Give a {size} × {size} matrix, or its "
+                "diagonal.",
+                rows=matrix.rows,
+                cols=matrix.cols,
+                size=size,
+            )
         )
     _require_fractions(matrix.flat(), "entries of the metric")
     if matrix != matrix.T:
-        raise DataError("The metric is not symmetric. Give a symmetric, positive definite matrix.")
+        raise DataError(say("The metric is not symmetric. Give a symmetric, positive definite matrix."))
     for order in range(1, size + 1):
         if (minor := matrix[:order, :order].det()) <= 0:
             raise DataError(
-                f"The metric is not positive definite: its leading minor of order {order} is {minor}. "
-                "Give a matrix whose leading minors are all positive."
+                say(
+                    "The metric is not positive definite: its leading minor of order {order} is {minor}. "
+                    "Give a matrix whose leading minors are all positive.",
+                    order=order,
+                    minor=minor,
+                )
             )
     return matrix

@@ -171,12 +171,12 @@ def kmeans(points: TableLike | Numbers, centers: TableLike | Numbers) -> ExactKM
         if all(isinstance(each, str) and each in given.rows for each in centers) and given.is_labelled:
             centers = given.cells[[given.rows.index(each) for each in centers], :]
     start = ImmutableMatrix(inputs.read_like(inputs.as_rows(centers), given, "The centres").cells)
-    size_limits.require_at_most(start.rows, size_limits.MOST_COLUMNS, "centres")
+    size_limits.require_at_most(start.rows, size_limits.MOST_COLUMNS, say("centres"))
     if not 1 <= start.rows <= len(given.rows) or len(set(map(tuple, start.tolist()))) < start.rows:
-        raise DataError(f"Give from 1 to {len(given.rows)} centres, all different.")
+        raise DataError(say("Give from 1 to {count} centres, all different.", count=len(given.rows)))
     rounds, current = list[Round](), start
     while len(rounds) < 2 or rounds[-1].labels != rounds[-2].labels:
-        size_limits.require_at_most(len(rounds) + 1, size_limits.MOST_ROUNDS, "rounds of k-means")
+        size_limits.require_at_most(len(rounds) + 1, size_limits.MOST_ROUNDS, say("rounds of k-means"))
         distances = _squared_distances(given.cells, current)
         turn = Round(distances, [row.index(min(row)) for row in distances.tolist()], current)
         groups = enumerate(map(turn.members, range(start.rows)))

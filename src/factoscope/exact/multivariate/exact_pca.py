@@ -67,9 +67,11 @@ def pca(
     """
     require_choice("ddof", ddof, (0, 1))
     if sum(given is not None for given in (rows, covariance, correlation)) != 1:
-        raise DataError("Give one of the three: the rows, a covariance matrix or a correlation matrix.")
+        raise DataError(say("Give one of the three: the rows, a covariance matrix or a correlation matrix."))
     if (weights if rows is None else center) is not None:
-        raise DataError("Weights go with rows, and a centre with a matrix. Leave out the one that does not.")
+        raise DataError(
+            say("Weights go with rows, and a centre with a matrix. Leave out the one that does not.")
+        )
     if rows is None:
         table, products = _read_matrix(covariance, correlation)
         shares, correction = sp.zeros(0, 1), sp.S.One
@@ -88,7 +90,7 @@ def pca(
     names, extra = table.columns, inputs.read_like(supplementary_rows, table, "The supplementary rows")
     varying = [index for index in range(len(names)) if products[index, index] != 0]
     if not varying:
-        raise DataError("Every column is constant, so there is no axis. Give rows that differ.")
+        raise DataError(say("Every column is constant, so there is no axis. Give rows that differ."))
     notes = _constant_notes([name for index, name in enumerate(names) if index not in varying], scale)
     kept = varying if scale else list(range(len(names)))
     products, lengths = products[kept, kept], inputs.read_metric(metric, len(names))[kept, kept]
@@ -97,15 +99,19 @@ def pca(
 
     variances = products.diagonal().T
     if scale and radicals(variances):
-        raise DataError("Scaling needs rational variances. Use scale=False, or the numeric PCA.")
+        raise DataError(say("Scaling needs rational variances. Use scale=False, or the numeric PCA."))
     inverse = sp.diag(*(1 / sp.sqrt(variance) if scale else 1 for variance in variances))
     similar = (products * (inverse * lengths * inverse)).expand()
     if radicals(similar):
-        what = "columns when V·M holds radicals (a scaled table with a full metric, or radicals in cells)"
+        what = say(
+            "columns when V·M holds radicals (a scaled table with a full metric, or radicals in cells)"
+        )
         size_limits.require_at_most(len(kept), size_limits.MOST_RADICAL_COLUMNS, what)
     polynomial, factors, directions = diagonalise(similar, inverse.inv(), lengths)
     if (least := directions[-1].eigenvalue.decimal) < 0:
-        raise DataError(f"No data have this matrix: it has the eigenvalue {least.n(4)}. Check its cells.")
+        raise DataError(
+            say("No data have this matrix: it has the eigenvalue {n}. Check its cells.", n=least.n(4))
+        )
     warn(notes)
     covariances = ImmutableMatrix((inverse * products * inverse).expand())
     return ExactPCA(
@@ -136,9 +142,21 @@ def _read_matrix(covariance: TableLike | None, correlation: TableLike | None) ->
     names = given.rows if given.is_labelled else given.columns
     for name, variance in zip(names, given.cells.diagonal(), strict=True):
         if covariance is None and variance != 1:
-            raise DataError(f"{name} has a correlation of {variance} with itself. Is it a covariance matrix?")
+            raise DataError(
+                say(
+                    "{name} has a correlation of {variance} with itself. Is it a covariance matrix?",
+                    name=name,
+                    variance=variance,
+                )
+            )
         if variance < 0:
-            raise DataError(f"{name} has the variance {variance}, which is negative. Check the diagonal.")
+            raise DataError(
+                say(
+                    "{name} has the variance {variance}, which is negative. Check the diagonal.",
+                    name=name,
+                    variance=variance,
+                )
+            )
     return Labelled(sp.zeros(0, len(names)), [], names, False), given.cells
 
 
@@ -146,7 +164,9 @@ def _correction(weights: sp.Matrix, ddof: int) -> sp.Expr:
     """n/(n − ddof). Whole weights count repeated rows."""
     are_counts = all(weight.is_Integer for weight in weights)
     if ddof and not are_counts and len(set(weights)) > 1:
-        raise DataError("The divisor n − 1 needs to know n. Give the weights as counts, or leave ddof at 0.")
+        raise DataError(
+            say("The divisor n − 1 needs to know n. Give the weights as counts, or leave ddof at 0.")
+        )
     size = sum(weights) if are_counts else sp.Integer(len(weights))
     return size / (size - ddof)
 

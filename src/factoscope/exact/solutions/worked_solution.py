@@ -11,7 +11,7 @@ from factoscope.errors import DataError, require_choice
 from factoscope.exact.solutions.solution_blocks import Block, Drawing
 from factoscope.exact.solutions.text_writers import DocumentWriter, LatexWriter, MarkdownWriter, TextWriter
 from factoscope.exact.time_limit import time_limit
-from factoscope.messages import LANGUAGES
+from factoscope.messages import LANGUAGES, say
 from factoscope.output import PathLike, check_file, replacing
 
 if TYPE_CHECKING:
@@ -85,7 +85,12 @@ class Steps(str):
             word_solution(self.heading or "", self.blocks, self.language, self.figures()).save(path)
             return
         if path.suffix.lower() not in _FILES:
-            raise DataError(f"Cannot write {str(path)!r}. Give a name that ends in .docx, .tex, .md or .txt.")
+            raise DataError(
+                say(
+                    "Cannot write {path!r}. Give a name that ends in .docx, .tex, .md or .txt.",
+                    path=str(path),
+                )
+            )
         writer, kind = _FILES[path.suffix.lower()]
         # Neither LaTeX nor Markdown could spell just any name.
         folder = re.sub(r"[\W_]+", "-", f"{path.name}-figures")

@@ -11,6 +11,7 @@ from factoscope.exact import size_limits
 from factoscope.exact.syntax.readings import Reading, only_reading
 from factoscope.exact.syntax.tokenizer import is_name, is_number
 from factoscope.exact.syntax.vocabulary import Level, Operator, Vocabulary, is_event, is_random
+from factoscope.messages import say
 
 _MANY = range(2, size_limits.MOST_ARGUMENTS + 1)
 # Each function, with how many arguments it can take.
@@ -37,7 +38,7 @@ _PARITIES = {"even": 0, "pair": 0, "paire": 0, "odd": 1, "impair": 1, "impaire":
 _BRACKETS = {"(": ")", "[": "]", "{": "}"}
 _WORDS = {"and", "or", "not", "et", "ou", "non", "given", "sachant", "in", "dans", "is", "est", *_PARITIES}
 _WORDS |= {"for", "pour", "if", "si"}
-_SLASH = "A slash can divide or mean 'given'. Write | for 'given', or put the quotient in parentheses."
+_SLASH = say("A slash can divide or mean 'given'. Write | for 'given', or put the quotient in parentheses.")
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,7 @@ class Parser:
         if len(given) == 1 and not isinstance(given[0], sp.Expr):
             return operands, given[0]
         if any(is_event(part) or not is_random(part) for part in given):
-            raise DataError("What is given is an event or a variable, as in E(X | Y = 3) or E(X | Y).")
+            raise DataError(say("What is given is an event or a variable, as in E(X | Y = 3) or E(X | Y)."))
         return operands, sp.Tuple(*given)
 
     def listed(self, part: Callable[[], sp.Basic]) -> list[sp.Basic]:
@@ -105,7 +106,9 @@ class Parser:
             return parts[0][0]
         # Only `and` has a precedence that everyone agrees on.
         if any(signs - {"and", "&"} for _, signs in parts):
-            raise DataError("It can be read two ways. Put parentheses around the 'and' or around the 'or'.")
+            raise DataError(
+                say("It can be read two ways. Put parentheses around the 'and' or around the 'or'.")
+            )
         return sp.Or(*(_event(part) for part, _ in parts))
 
     def conjunction(self) -> tuple[sp.Basic, set[str]]:
@@ -114,7 +117,7 @@ class Parser:
             following = _event(self.negation())
             if sign == "," and _is_range_of_two(value, following):
                 raise DataError(
-                    "It can be read two ways. Write 'and' for the comma, or bound each variable twice."
+                    say("It can be read two ways. Write 'and' for the comma, or bound each variable twice.")
                 )
             value = sp.And(_event(value), following)
             signs.add(sign)
@@ -182,12 +185,12 @@ class Parser:
             return values
         start = values[: values.index(sp.nan)]
         if not start or any(value != start[0] + rank for rank, value in enumerate(start)):
-            raise DataError("Dots stand for whole numbers in a row, as in {1, ..., n}.")
+            raise DataError(say("Dots stand for whole numbers in a row, as in {{1, ..., n}}."))
         return Integers(start[0], sp.oo if values[-1] is sp.nan else values[-1])
 
     def ends(self) -> list[sp.Basic]:
         if len(ends := self.listed(self.sum)) != 2:
-            raise DataError("An interval has two ends, as in [0, 2].")
+            raise DataError(say("An interval has two ends, as in [0, 2]."))
         return ends
 
     def sum(self) -> sp.Basic:
@@ -203,9 +206,9 @@ class Parser:
             word = self.text.next
             value, factor = _number(value), _number(self.signed())
             if sign == "/" and factor == 0:
-                raise DataError("It divides by zero.")
+                raise DataError(say("It divides by zero."))
             if sign == "/" and (self.factor_follows() or (is_name(word) and self.is_joined(word))):
-                raise DataError("It can be read two ways: write a/(b*c), or a/b*c.")
+                raise DataError(say("It can be read two ways: write a/(b*c), or a/b*c."))
             value = size_limits.checked(value / factor if sign == "/" else value * factor)
         return value
 
@@ -222,17 +225,17 @@ class Parser:
         if sign := self.text.take("!", "%"):
             base = size_limits.factorial(_number(base)) if sign == "!" else base / 100
             if sign == "%" and (self.factor_follows() or is_number(self.text.next)):
-                raise DataError("% marks a percentage: write a remainder as mod(a, b).")
+                raise DataError(say("% marks a percentage: write a remainder as mod(a, b)."))
         if self.text.take("^", "**"):
             if is_name(self.text.next) and self.is_joined(self.text.next):
-                raise DataError("It can be read two ways: write a^(b*c), or a^b*c.")
+                raise DataError(say("It can be read two ways: write a^(b*c), or a^b*c."))
             base = size_limits.power(_number(base), _number(self.text.nested(self.signed)))
         return sp.Mul(*before, base) if before else base
 
     def atoms(self) -> list[sp.Basic]:
         token = self.text.next
         if not token:
-            raise DataError("A value is missing. Write a number such as 3, 0.25 or 8/5.")
+            raise DataError(say("A value is missing. Write a number such as 3, 0.25 or 8/5."))
         if is_number(token):
             return [self.text.number()]
         if token in _BRACKETS:
@@ -241,7 +244,7 @@ class Parser:
         self.text.tokens.pop()
         if token == "√":
             if len(under := self.text.nested(self.atoms)) > 1:
-                raise DataError("It can be read two ways: write √(a*b), or √a*b.")
+                raise DataError(say("It can be read two ways: write √(a*b), or √a*b."))
             return [size_limits.power(_number(under[0]), sp.S.Half)]
         if token == "|":
             outer, self.is_between_bars = self.is_between_bars, True
@@ -252,9 +255,9 @@ class Parser:
         if token[0] in "'\"":
             if token in self.vocabulary.meanings:
                 return [self.vocabulary.meanings[token]]
-            raise DataError(f"No variable takes the value {token}.")
+            raise DataError(say("No variable takes the value {token}.", token=token))
         if not is_name(token) or (token in _WORDS and not self.vocabulary.has(token)):
-            raise DataError(f"A value is missing before {token!r}.")
+            raise DataError(say("A value is missing before {token!r}.", token=token))
         return self.named(token)
 
     def named(self, name: str) -> list[sp.Basic]:
@@ -265,9 +268,13 @@ class Parser:
             if not is_known:
                 return [self.operator(_OPERATORS[name])]
             if name[0].isupper():
-                other = "Var(…) for a variance" if name == "V" else "another name for the variable"
+                other = say("Var(…) for a variance") if name == "V" else say("another name for the variable")
                 raise DataError(
-                    f"{name}(…) can be read two ways. Write {name}*(…) for a product, or {other}."
+                    say(
+                        "{name}(…) can be read two ways. Write {name}*(…) for a product, or {other}.",
+                        name=name,
+                        other=other,
+                    )
                 )
         if name.lower() in _FUNCTIONS and not is_known:
             return [self.function(name.lower())]
@@ -276,16 +283,25 @@ class Parser:
             return [size_limits.binomial(*values)] if values[1:] else [self.vocabulary.meaning(name), *values]
         factors = self.vocabulary.factors(name)
         if len(name) > 2 and factors == [sp.Symbol(name)] and not is_known and self.text.next == "(":
-            raise DataError(f"{name!r} is not one of the functions: {', '.join(_FUNCTIONS)}.")
+            raise DataError(
+                say("{name!r} is not one of the functions: {names}.", name=name, names=", ".join(_FUNCTIONS))
+            )
         return factors
 
     def function(self, name: str) -> sp.Expr:
         if self.text.next != "(":
-            raise DataError(f"Write {name}(…), with parentheses.")
+            raise DataError(say("Write {name}(…), with parentheses.", name=name))
         function, counts = _FUNCTIONS[name]
         values = self.bracketed(lambda: self.listed(self.sum))
         if len(values) not in counts:
-            raise DataError(f"{name} cannot take {len(values)} argument{'s' * (len(values) > 1)}.")
+            raise DataError(
+                say(
+                    "{name} cannot take {count} argument{value}.",
+                    name=name,
+                    count=len(values),
+                    value="s" * (len(values) > 1),
+                )
+            )
         return size_limits.checked(function(*map(_number, values)))
 
     def operator(self, kind: str) -> Operator:
@@ -293,7 +309,13 @@ class Parser:
         operands, given = self.bracketed(self.conditional)
         count = 2 if kind in ("Cov", "ρ") else 1
         if len(operands) != count or any(isinstance(operand, sp.Tuple) for operand in operands):
-            raise DataError(f"Write {kind}({'X = 1' if kind == 'P' else 'X, Y' if count == 2 else 'X'}).")
+            raise DataError(
+                say(
+                    "Write {kind}({value}).",
+                    kind=kind,
+                    value="X = 1" if kind == "P" else "X, Y" if count == 2 else "X",
+                )
+            )
         if kind == "P":
             _event(operands[0])
         elif operands[0].is_Relational and is_random(sp.denom(operands[0].lhs)):
@@ -306,7 +328,7 @@ class Parser:
         value = self.text.nested(part)
         self.is_between_bars = outer
         if self.text.next == "|":
-            raise DataError("A bar means 'given', once in a question. For a union, write 'or' or ∪.")
+            raise DataError(say("A bar means 'given', once in a question. For a union, write 'or' or ∪."))
         self.text.expect(closing)
         return value
 
@@ -320,7 +342,9 @@ class Parser:
 
 def _event(value: sp.Basic) -> sp.Basic:
     if not is_event(value):
-        raise DataError(f"An event is true or false, not {value}. Write a comparison, such as X <= 2.")
+        raise DataError(
+            say("An event is true or false, not {value}. Write a comparison, such as X <= 2.", value=value)
+        )
     return value
 
 
@@ -334,7 +358,9 @@ def _is_range_of_two(left: sp.Basic, right: sp.Basic) -> bool:
 
 def _number(value: sp.Basic) -> sp.Expr:
     if not isinstance(value, sp.Expr) or isinstance(value, Level):
-        raise DataError(f"{value} is not a number to compute with. Join events by 'and' or by 'or'.")
+        raise DataError(
+            say("{value} is not a number to compute with. Join events by 'and' or by 'or'.", value=value)
+        )
     return value
 
 

@@ -12,9 +12,10 @@ from factoscope.errors import DataError
 from factoscope.exact import size_limits
 from factoscope.exact.syntax.tokenizer import TIGHT_COMMA, tokens
 from factoscope.exact.time_limit import time_limit
+from factoscope.messages import say
 
 _MOST_READINGS = 200
-_COMMA_ADVICE = "Write decimals with a point, and put a space after a comma that parts two values."
+_COMMA_ADVICE = say("Write decimals with a point, and put a space after a comma that parts two values.")
 
 Value = TypeVar("Value")
 
@@ -39,7 +40,11 @@ class Reading:
 
     def expect(self, *wanted: str) -> str:
         if not (token := self.take(*wanted)):
-            raise DataError(f"{wanted[0]!r} is missing" + (f" before {self.next!r}." if self.tokens else "."))
+            raise DataError(
+                say("{sign!r} is missing before {next!r}.", sign=wanted[0], next=self.next)
+                if self.tokens
+                else say("{sign!r} is missing.", sign=wanted[0])
+            )
         return token
 
     def first_way(self) -> bool:
@@ -54,12 +59,12 @@ class Reading:
             text += "." + self.tokens.pop()
             self.may_be_thousands |= bool(re.fullmatch(r"[1-9][0-9]{0,2}\.[0-9]{3}", text))
         exponent = abs(int(text.lower().partition("e")[2] or 0))
-        size_limits.require_at_most(exponent, size_limits.MOST_DIGITS, "digits in a number")
+        size_limits.require_at_most(exponent, size_limits.MOST_DIGITS, say("digits in a number"))
         return size_limits.checked(sp.Rational(Fraction(text)))
 
     def nested(self, part: Callable[[], Value]) -> Value:
         self.depth += 1
-        size_limits.require_at_most(self.depth, size_limits.MOST_NESTING, "levels of nesting")
+        size_limits.require_at_most(self.depth, size_limits.MOST_NESTING, say("levels of nesting"))
         value = part()
         self.depth -= 1
         return value
@@ -69,10 +74,18 @@ class Reading:
 def only_reading(text: str, rule: Callable[[Reading], Value]) -> Value:
     """What `rule` makes of the whole text."""
     try:
-        size_limits.require_at_most(len(text), size_limits.MOST_CHARACTERS, "characters in an expression")
+        size_limits.require_at_most(
+            len(text), size_limits.MOST_CHARACTERS, say("characters in an expression")
+        )
         return _only_reading(tokens(text), rule)
     except DataError as problem:
-        raise DataError(f"Cannot read {text if len(text) <= 60 else text[:60] + '…'!r}. {problem}") from None
+        raise DataError(
+            say(
+                "Cannot read {value!r}. {problem}",
+                value=text if len(text) <= 60 else text[:60] + "…",
+                problem=problem,
+            )
+        ) from None
 
 
 def _only_reading(tokens: list[str], rule: Callable[[Reading], Value]) -> Value:
@@ -87,10 +100,12 @@ def _only_reading(tokens: list[str], rule: Callable[[Reading], Value]) -> Value:
             failures.append((len(reading.tokens), str(problem)))
         else:
             if reading.may_be_thousands:
-                raise DataError("Its comma can mark decimals or thousands. Write a point, or give --decimal.")
+                raise DataError(
+                    say("Its comma can mark decimals or thousands. Write a point, or give --decimal.")
+                )
         if len(values) > 1 or len(failures) > _MOST_READINGS:
-            advice = _COMMA_ADVICE if TIGHT_COMMA in tokens else "Write abs(…), and the word 'given'."
-            raise DataError(f"It can be read two ways. {advice}")
+            advice = _COMMA_ADVICE if TIGHT_COMMA in tokens else say("Write abs(…), and the word 'given'.")
+            raise DataError(say("It can be read two ways. {advice}", advice=advice))
         plans += [[*reading.answers[:at], False] for at in range(len(reading.plan), len(reading.answers))]
     if not values:
         # The reading that went furthest is the likeliest to have been meant.
@@ -104,9 +119,14 @@ def _whole(reading: Reading, rule: Callable[[Reading], Value]) -> Value:
     except DataError:
         raise
     except (TypeError, ValueError, AttributeError, ZeroDivisionError, PrecisionExhausted):
-        raise DataError("An operation has the wrong arguments.") from None
+        raise DataError(say("An operation has the wrong arguments.")) from None
     if reading.next == "|":
-        raise DataError("A bar means 'given', once in a question. For a union, write 'or' or ∪.")
+        raise DataError(say("A bar means 'given', once in a question. For a union, write 'or' or ∪."))
     if reading.tokens:
-        raise DataError(f"An operator is missing or misplaced at {reading.next.replace(TIGHT_COMMA, ',')!r}.")
+        raise DataError(
+            say(
+                "An operator is missing or misplaced at {text!r}.",
+                text=reading.next.replace(TIGHT_COMMA, ","),
+            )
+        )
     return value

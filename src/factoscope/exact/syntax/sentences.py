@@ -5,6 +5,7 @@ import re
 from factoscope.errors import DataError
 from factoscope.exact import size_limits
 from factoscope.exact.syntax.tokenizer import plain_spelling
+from factoscope.messages import say
 
 NAME_LIST = re.compile(r",\s*(?:and\s|et\s)?|\s(?:and|et)\s|⊥|⫫")
 
@@ -42,15 +43,19 @@ _REWORDINGS = [
 
 def plain_statements(texts: list[str]) -> tuple[list[str], list[list[str]]]:
     """The statements in signs, and apart from them the lists of variables that are said to be independent."""
-    size_limits.require_at_most(len(texts), size_limits.MOST_STATEMENTS, "statements")
+    size_limits.require_at_most(len(texts), size_limits.MOST_STATEMENTS, say("statements"))
     sentences, independent = [], []
     for text in texts:
-        size_limits.require_at_most(len(text), size_limits.MOST_CHARACTERS, "characters in a statement")
+        size_limits.require_at_most(len(text), size_limits.MOST_CHARACTERS, say("characters in a statement"))
         text = re.sub(r"(?<!\.)\.$", "", " ".join(plain_spelling(text).split()))
         if _ANY_DRAW.search(text):
             raise DataError(
-                f"{text!r} is about any number of draws. State them with exact.Draws, or with the command: "
-                'factoscope exact draws --chance "P(X_{p+1} = 1 | Z_p = k) = (1 + k)/(2 + p)".'
+                say(
+                    "{text!r} is about any number of draws. State them with exact.Draws, or with the "
+                    "command: "
+                    'factoscope exact draws --chance "P(X_{{p+1}} = 1 | Z_p = k) = (1 + k)/(2 + p)".',
+                    text=text,
+                )
             )
         text, names = re.sub(*_REWORDINGS[0], text), ""
         if re.fullmatch(rf"{_NAME} ?[⊥⫫] ?{_NAME}", text):

@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 from factoscope.errors import DataError
+from factoscope.messages import say
 
 # A comma between two digits, which may mark decimals or part two values.
 TIGHT_COMMA = ",,"
@@ -40,7 +41,7 @@ def tokens(text: str) -> list[str]:
     position = 0
     while position < len(text):
         if not (token := _TOKEN.match(text, position)):
-            raise DataError(f"{text[position:].lstrip()[0]!r} has no meaning here.")
+            raise DataError(say("{character!r} has no meaning here.", character=text[position:].lstrip()[0]))
         is_tight = position > 0 and re.match(r"[0-9],[0-9]", text[position - 1 : position + 2])
         found.append(TIGHT_COMMA if is_tight else token[1].replace("...", ".."))
         position = token.end()

@@ -12,6 +12,7 @@ from sympy.core.symbol import Str
 
 from factoscope.errors import DataError
 from factoscope.exact.syntax.tokenizer import plain_spelling
+from factoscope.messages import say
 
 _CONSTANTS = {"e": sp.E, "pi": sp.pi, "oo": sp.oo}
 
@@ -63,7 +64,9 @@ def name_key(name: str) -> str:
 def variable_name(name: str) -> str:
     """The name, as results spell it."""
     if not isinstance(name, str) or not re.fullmatch(r"[^\W\d_]\w*", plain := plain_spelling(name)):
-        raise DataError(f"{name!r} cannot name a variable. Give one word, such as U, X1 or height.")
+        raise DataError(
+            say("{name!r} cannot name a variable. Give one word, such as U, X1 or height.", name=name)
+        )
     return re.sub(r"_(?=[0-9]+$)", "", plain)
 
 
@@ -111,7 +114,7 @@ class Vocabulary:
         if self.is_open and name.lower() in greeks:
             return [sp.Symbol(name)]
         if len(splits := self._splits(name_key(name))) > 1:
-            raise DataError(f"{name!r} can be read two ways. Write its product with *.")
+            raise DataError(say("{name!r} can be read two ways. Write its product with *.", name=name))
         if splits:
             return list(splits[0])
         if not self.is_open:
@@ -151,8 +154,13 @@ class Vocabulary:
         names = [f"{letter}1, {letter}2, …" for letter in self.families]
         names += [key for key, value in self.meanings.items() if not isinstance(value, Level)]
         advice = (
-            f"For a new symbol, declare it: --symbols {name}, or ask(…, symbols={name!r})."
+            say("For a new symbol, declare it: --symbols {name}, or ask(…, symbols={name!r}).", name=name)
             if len(name) == 1 and name.islower()
-            else "Use those, or name the variables: --names, or names=."
+            else say("Use those, or name the variables: --names, or names=.")
         )
-        return f"The law has no {name!r}. Its names are: {', '.join(names)}. {advice}"
+        return say(
+            "The law has no {name!r}. Its names are: {names}. {advice}",
+            name=name,
+            names=", ".join(names),
+            advice=advice,
+        )

@@ -112,7 +112,7 @@ class CFA(ConfirmedResults):
     def coordinates(self, rows: TableLike) -> Floats:
         scorer, items = self._fitted.require_scorer(), self._fitted.items
         if isinstance(rows, Correlation):
-            raise DataError("A correlation matrix has no rows to score. Give the table itself.")
+            raise DataError(say("A correlation matrix has no rows to score. Give the table itself."))
         return np.concatenate([scorer.score(frame, items, new=True) for frame in self.frames(rows)])
 
     def fit_transform(self, X: TableLike, y: object = None, sample_weight: Weights = None) -> Rows:

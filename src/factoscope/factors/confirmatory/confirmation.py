@@ -19,6 +19,7 @@ from factoscope.factors.factor_results import ITEMS, SCORER
 from factoscope.factors.items import Items
 from factoscope.factors.matrices import with_diagonal
 from factoscope.factors.scores import Scorer
+from factoscope.messages import say
 from factoscope.model.estimator import NoRowsError
 from factoscope.model.state import OnDemand, OneOf, Record
 from factoscope.model.stored_forms import ROW_COUNT
@@ -129,8 +130,10 @@ class Confirmation:
         if self.scorer is not None:
             return self.scorer
         if self.rows is None:
-            raise NoRowsError("Scores need the items' means, which a matrix lacks. Fit the table itself.")
-        raise NoRowsError(f"This model gives no scores. {' '.join(self.faults)}")
+            raise NoRowsError(
+                say("Scores need the items' means, which a matrix lacks. Fit the table itself.")
+            )
+        raise NoRowsError(say("This model gives no scores. {names}", names=" ".join(self.faults)))
 
 
 CONFIRMATION = Record(

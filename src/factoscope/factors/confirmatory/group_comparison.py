@@ -81,8 +81,14 @@ def compare_groups(
     most = min(MOST_GROUPS, _MOST_PARAMETERS // (width * (7 if is_ordinal else 3)))
     if not 2 <= len(kept) <= most:
         raise DataError(
-            f"Invariance of {width} items compares 2 to {most} groups of over {2 * width} rows each, not "
-            f"{len(kept)}. Give a column of a few large groups, or merge some."
+            say(
+                "Invariance of {width} items compares 2 to {most} groups of over {value} rows each, not "
+                "{count}. Give a column of a few large groups, or merge some.",
+                width=width,
+                most=most,
+                value=2 * width,
+                count=len(kept),
+            )
         )
     members, labels = [members[at] for at in kept], labels[kept]
     if is_ordinal:
@@ -116,7 +122,7 @@ def _groups(sheets: list[AnswerSheet], labels: pd.Index, table: Surveyed, method
             else:
                 normal.append(normal_sample(sheet, table.center, table.deviation))
         except DataError as refusal:
-            raise DataError(f"In the group {label!r}: {refusal}") from None
+            raise DataError(say("In the group {label!r}: {refusal}", label=label, refusal=refusal)) from None
     return Groups(normal or ordinal, method)
 
 

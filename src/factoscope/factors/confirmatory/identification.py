@@ -8,7 +8,7 @@ from factoscope.errors import DataError
 from factoscope.factors.confirmatory.likelihood import NormalSample
 from factoscope.factors.confirmatory.parameters import Parameters
 from factoscope.factors.confirmatory.path_model import Implied, Role
-from factoscope.messages import listed
+from factoscope.messages import listed, say
 
 _FLAT = 1e-9
 
@@ -44,10 +44,14 @@ def require_identified(parameters: Parameters) -> None:
         len(free) > moments
     )
     raise DataError(
-        "The model is not identified: no data could settle "
-        f"{listed(map(parameters.describe, free[flat]), 4)}. {excess}A factor needs three items or factors "
-        "to measure it, or two if it correlates with another. A general factor beside group factors needs "
-        "the orthogonal option. Otherwise, remove a cross-loading or a correlated residual."
+        say(
+            "The model is not identified: no data could settle {names}. {excess}A factor needs three items "
+            "or factors to measure it, or two if it correlates with another. A general factor beside group "
+            "factors needs the orthogonal option. Otherwise, remove a cross-loading or a correlated "
+            "residual.",
+            names=listed(map(parameters.describe, free[flat]), 4),
+            excess=excess,
+        )
     )
 
 

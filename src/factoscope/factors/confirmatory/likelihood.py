@@ -18,6 +18,7 @@ from factoscope.errors import DataError
 from factoscope.factors.confirmatory.gap_patterns import Expectation, Stack, stack_rows
 from factoscope.factors.confirmatory.path_model import Entries, Implied
 from factoscope.factors.matrices import unit_diagonal
+from factoscope.messages import say
 
 _CELLS_AT_ONCE = 1 << 19
 _MOST_EM_STEPS = 5000
@@ -53,8 +54,12 @@ class NormalSample:
             return sample
         if sum(stack.gaps.size * stack.gaps.shape[1] for stack in sample.stacks) > 2 * _MOST_GAP_PAIRS:
             raise DataError(
-                f"The patterns of gaps hold over {_MOST_GAP_PAIRS:,} pairs of missing answers, the limit of "
-                "full-information maximum likelihood. Fit fewer items or rows, or fit their correlations."
+                say(
+                    "The patterns of gaps hold over {most_gap_pairs:,} pairs of missing answers, the limit "
+                    "of full-information maximum likelihood. Fit fewer items or rows, or fit their "
+                    "correlations.",
+                    most_gap_pairs=_MOST_GAP_PAIRS,
+                )
             )
         moments: Floats = np.eye(len(whole))
         for _ in range(_MOST_EM_STEPS):

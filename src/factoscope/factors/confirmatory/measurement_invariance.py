@@ -14,6 +14,7 @@ from factoscope.factors.confirmatory.cfa import CFA
 from factoscope.factors.confirmatory.group_comparison import Comparison, compare_groups
 from factoscope.factors.confirmatory.invariance_account import invariance_account
 from factoscope.factors.keys import match_names
+from factoscope.messages import say
 from factoscope.model.account import Account
 from factoscope.model.interface import Result
 from factoscope.tables.correlation import Correlation
@@ -66,17 +67,24 @@ def invariance(
     ['warm_hugs']
     """
     if not isinstance(cfa, CFA):
-        raise DataError("invariance takes a CFA first. An exploratory solution gives one through to_cfa().")
+        raise DataError(
+            say("invariance takes a CFA first. An exploratory solution gives one through to_cfa().")
+        )
     if isinstance(data, Correlation):
         raise DataError(
-            "Invariance needs the rows of each group, which a matrix lacks. Give the table itself."
+            say("Invariance needs the rows of each group, which a matrix lacks. Give the table itself.")
         )
     source = open_source(data, sample_weight, cfa.weight_kind)
     column = match_names(by, source.head.names)[0] if isinstance(by, str | Integral) else None
     codes, labels = _group_codes(source, by, column)
     columns = source.head.names.drop([source.weight_column, column], errors="ignore")
     if column in (specification := cfa.specification(source.head.names if cfa.factors else columns)).items:
-        raise DataError(f"{column!r} is an item of the model, so it cannot define the groups. Give another.")
+        raise DataError(
+            say(
+                "{column!r} is an item of the model, so it cannot define the groups. Give another.",
+                column=column,
+            )
+        )
     comparison = compare_groups(specification, source, codes, labels, cfa.estimation())
     warn(comparison.notes)
     table = Invariance(comparison.steps)
@@ -91,7 +99,9 @@ def _group_codes(source: Input, by: object, column: Label) -> tuple[Integers, pd
             by if isinstance(by, pd.Series | pd.Categorical) else np.asarray(by, object).ravel()
         )
         if not source.in_memory or len(groups) != source.head.n_rows:
-            raise DataError("by is the name of one column, or one label for each row of a table in memory.")
+            raise DataError(
+                say("by is the name of one column, or one label for each row of a table in memory.")
+            )
         if (
             isinstance(by, pd.Series)
             and source.head.labels.is_unique

@@ -58,8 +58,13 @@ def require_size(n_items: int, is_ordinal: bool, n_groups: int = 1) -> None:
     if n_items > most:
         kind = f"ordinal items in {n_groups} groups" if n_groups > 1 else "ordinal items"
         raise DataError(
-            f"A confirmatory model takes at most {most} {kind if is_ordinal else 'items'}, not {n_items:,}. "
-            "Fit a few scales at a time."
+            say(
+                "A confirmatory model takes at most {most} {value}, not {n_items:,}. Fit a few scales at a "
+                "time.",
+                most=most,
+                value=kind if is_ordinal else "items",
+                n_items=n_items,
+            )
         )
 
 
@@ -77,20 +82,30 @@ class Surveyed:
         lacking = items.names[np.diag(sums.weight) < sums.rows.weight * (1 - 1e-11)]
         if len(lacking) and missing == "error":
             raise DataError(
-                f"Values are missing in {listed(lacking)}. Fill them, or use missing='available'."
+                say(
+                    "Values are missing in {names}. Fill them, or use missing='available'.",
+                    names=listed(lacking),
+                )
             )
         if dropping := bool(len(lacking) and missing == "drop"):
             before, sums = sums.rows.count, fold_pairs(source, items, complete_only=True)
             notes.append(say("Rows left out for missing values: {count:,}.", count=before - sums.rows.count))
         if sums.rows.size <= len(items.kept):
             raise DataError(
-                f"A model of {len(items.kept)} items needs more rows than items, not {sums.rows.size:g}. "
-                "Add rows, or fit fewer items."
+                say(
+                    "A model of {count} items needs more rows than items, not {size:g}. Add rows, or fit "
+                    "fewer items.",
+                    count=len(items.kept),
+                    size=sums.rows.size,
+                )
             )
         flat = is_constant(np.diag(sums.mean), np.diag(sums.covariance), np.zeros(len(items.kept), bool))
         if flat.any():
             raise DataError(
-                f"These items do not vary: {listed(items.names[flat])}. Leave them out of the model."
+                say(
+                    "These items do not vary: {names}. Leave them out of the model.",
+                    names=listed(items.names[flat]),
+                )
             )
         answers = Answers(items, sums, dropping, ())
         if sums.has_gaps or not np.linalg.eigvalsh(sums.correlation)[0] > NULL_EIGENVALUE:
@@ -118,8 +133,12 @@ class Surveyed:
 def require_robust_size(n_items: int, n_groups: int = 1) -> None:
     if n_items > (most := _shared_among(MOST_ROBUST_ITEMS_WITH_GAPS, n_groups)):
         raise DataError(
-            f"Robust corrections under gaps take at most {most} items, not {n_items}. Fit a few scales at a "
-            "time, or use missing='drop'."
+            say(
+                "Robust corrections under gaps take at most {most} items, not {n_items}. Fit a few scales "
+                "at a time, or use missing='drop'.",
+                most=most,
+                n_items=n_items,
+            )
         )
 
 
@@ -137,8 +156,12 @@ def normal_sample(sheet: AnswerSheet, center: Floats, deviation: Floats) -> Norm
     except np.linalg.LinAlgError:
         pass
     raise DataError(
-        f"Given their gaps, {sheet.rows.count:,} rows are too few to estimate the covariances of "
-        f"{len(center)} items. Leave out the items that few rows answered, or add rows."
+        say(
+            "Given their gaps, {count:,} rows are too few to estimate the covariances of {count_2} items. "
+            "Leave out the items that few rows answered, or add rows.",
+            count=sheet.rows.count,
+            count_2=len(center),
+        )
     )
 
 
@@ -149,8 +172,12 @@ def answer_levels(sheet: AnswerSheet) -> list[Floats]:
         name for name, own in zip(sheet.names, levels, strict=True) if len(own) > ordinal.MOST_LEVELS
     ]:
         raise DataError(
-            f"An ordinal item takes at most {ordinal.MOST_LEVELS} values, and these take more: "
-            f"{listed(fine)}. Fit them as measurements, without the ordinal option."
+            say(
+                "An ordinal item takes at most {most} values, and these take more: {names}. Fit them "
+                "as measurements, without the ordinal option.",
+                most=ordinal.MOST_LEVELS,
+                names=listed(fine),
+            )
         )
     return levels
 
@@ -171,8 +198,11 @@ def ordinal_sample(sheet: AnswerSheet) -> OrdinalSample:
     if not (known := np.diag(covariance) > 1e-12 / weights.sum()).all():
         pair = [side[known.argmin()] for side in np.triu_indices(len(matrix), 1)]
         raise DataError(
-            f"The answers to {listed(map(repr, sheet.names[pair]))} never disagree, so their "
-            "polychoric correlation has no standard error. Leave one out, or merge their rare answers."
+            say(
+                "The answers to {names} never disagree, so their polychoric correlation has no standard "
+                "error. Leave one out, or merge their rare answers.",
+                names=listed(map(repr, sheet.names[pair])),
+            )
         )
     return OrdinalSample.of(float(weights.sum()), matrix, thresholds, covariance)
 
@@ -184,7 +214,11 @@ def with_shared_levels(sheet: AnswerSheet, groups: list[Integers]) -> tuple[Answ
         column = values[:, at]
         shared = levels[np.all([np.isin(levels, column[rows]) for rows in groups], axis=0)]
         if len(shared) < 2:
-            raise DataError(f"The groups share fewer than two answers to {sheet.names[at]!r}. Leave it out.")
+            raise DataError(
+                say(
+                    "The groups share fewer than two answers to {name!r}. Leave it out.", name=sheet.names[at]
+                )
+            )
         if len(shared) < len(levels):
             nearest = shared[np.abs(column[:, None] - shared).argmin(axis=1)]
             values[:, at] = np.where(np.isnan(column), np.nan, nearest)

@@ -81,8 +81,10 @@ def confirm_matrix(
     """Covariances are taken to have the divisor n − 1, as published ones do."""
     if estimation.is_ordinal or estimation.robust:
         raise DataError(
-            "The ordinal and robust options need the rows, which a matrix lacks. Fit the table itself, or "
-            "leave these options out."
+            say(
+                "The ordinal and robust options need the rows, which a matrix lacks. Fit the table itself, "
+                "or leave these options out."
+            )
         )
     require_size(len(specification.items), False)
     items = named_items(open_source(given.matrix), specification.items)

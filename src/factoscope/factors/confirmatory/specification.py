@@ -11,7 +11,7 @@ import pandas as pd
 from factoscope.core.types import Flags, Floats
 from factoscope.errors import DataError
 from factoscope.factors.keys import Keys, key_signs, listed_keys, match_names
-from factoscope.messages import listed
+from factoscope.messages import listed, say
 
 GENERAL = "general"
 
@@ -73,13 +73,18 @@ def specify(
     places = {name: at for at, name in enumerate(known)}
     named = [name for name in dict.fromkeys(name for own in signs.values() for name in own) if name in places]
     if len(items := columns.take([places[name] for name in named])) < 3:
-        raise DataError(f"A factor model needs 3 items or more, not {len(items)}. Add items.")
+        raise DataError(
+            say("A factor model needs 3 items or more, not {count}. Add items.", count=len(items))
+        )
     matrix = np.array([[own.get(name, 0.0) for own in signs.values()] for name in (*named, *marked.values())])
     if bifactor:
         if GENERAL in names or higher:
             raise DataError(
-                f"bifactor adds a factor named {GENERAL!r} to factors that hold only items. Leave your own "
-                "general factor out, or keep it and ask for orthogonal factors instead."
+                say(
+                    "bifactor adds a factor named {general!r} to factors that hold only items. Leave your "
+                    "own general factor out, or keep it and ask for orthogonal factors instead.",
+                    general=GENERAL,
+                )
             )
         first = matrix[np.arange(len(matrix)), np.abs(matrix).argmax(axis=1)]
         matrix = np.insert(np.column_stack([first, matrix]), len(items), 0.0, axis=0)
@@ -90,7 +95,9 @@ def specify(
         _ = specification.upwards
     except CycleError as cycle:
         circle = listed(map(repr, names[cycle.args[1][1:]]))
-        raise DataError(f"A factor cannot measure itself, as {circle} would. Correct the factors.") from None
+        raise DataError(
+            say("A factor cannot measure itself, as {circle} would. Correct the factors.", circle=circle)
+        ) from None
     return specification
 
 
@@ -99,7 +106,11 @@ def _positions(pairs: Pairs | None, items: pd.Index) -> tuple[tuple[int, int], .
     for pair in () if pairs is None else pairs:
         if not isinstance(pair, tuple | list) or len(pair) != 2 or pair[0] == pair[1]:
             raise DataError(
-                f"correlated_residuals is a list of pairs of items, such as [('q1', 'q2')], not of {pair!r}."
+                say(
+                    "correlated_residuals is a list of pairs of items, such as [('q1', 'q2')], not of "
+                    "{pair!r}.",
+                    pair=pair,
+                )
             )
         first, second = items.get_indexer([match_names(name, items)[0] for name in pair]).tolist()
         found.add((min(first, second), max(first, second)))

@@ -64,15 +64,23 @@ class Origin:
         with self.open() as file, zipfile.ZipFile(file) as archive:
             if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
                 raise DataError(
-                    f"{self.name} unpacks to more than {MOST_UNPACKED_BYTES / 2**30:g} GB. Unpack it first, "
-                    "or save the table as CSV or Parquet."
+                    say(
+                        "{name} unpacks to more than {value:g} GB. Unpack it first, or save the table as "
+                        "CSV or Parquet.",
+                        name=self.name,
+                        value=MOST_UNPACKED_BYTES / 2**30,
+                    )
                 )
             return archive.namelist()
 
     def unreadable(self, error: BaseException) -> DataError:
         reason = getattr(error, "strerror", None) or str(error).strip().partition("\n")[0].rstrip(".")
         return DataError(
-            f"{self.name} cannot be read: {reason}. If it is cut short or damaged, save it again."
+            say(
+                "{name} cannot be read: {reason}. If it is cut short or damaged, save it again.",
+                name=self.name,
+                reason=reason,
+            )
         )
 
 
@@ -90,7 +98,11 @@ def whole_lines(origin: Origin, encoding: str | None, size: int) -> Iterator[byt
             rest = rest[end:]
         elif len(rest) > MOST_LINE_BYTES:
             raise DataError(
-                f"{origin.name} has a line longer than {MOST_LINE_BYTES >> 20} MB: it is no table."
+                say(
+                    "{name} has a line longer than {value} MB: it is no table.",
+                    name=origin.name,
+                    value=MOST_LINE_BYTES >> 20,
+                )
             )
     if rest := rest.rstrip(b"\r\x1a"):
         yield rest + b"\n"
@@ -131,8 +143,13 @@ def _utf8(origin: Origin, encoding: str | None, size: int) -> Iterator[bytes]:
                 decoder.decode(b"", final=True)
     except (UnicodeError, LookupError) as error:
         raise DataError(
-            f"{origin.name} cannot be read as {encoding} text. If it is a table, save it as UTF-8 or "
-            f"name its encoding, as in {option('encoding', 'cp1252')}."
+            say(
+                "{name} cannot be read as {encoding} text. If it is a table, save it as UTF-8 or name its "
+                "encoding, as in {option}.",
+                name=origin.name,
+                encoding=encoding,
+                option=option("encoding", "cp1252"),
+            )
         ) from error
 
 

@@ -63,18 +63,29 @@ def make_request(part: Part, options: Options) -> Request:
     names = list(part.schema)
     # polars takes such a name for a pattern.
     if odd := next((name for name in names if name.startswith("^") and name.endswith("$")), None):
-        raise DataError(f"A column's name cannot both start with ^ and end with $. Rename {quoted(odd)}.")
+        raise DataError(
+            say(
+                "A column's name cannot both start with ^ and end with $. Rename {quoted}.",
+                quoted=quoted(odd),
+            )
+        )
     named = match_columns(options.columns, names, expand=False) if options.columns else []
     options = options.matched(names)
     categorical, numeric, columns = options.categorical, options.numeric, options.columns
     if both := set(categorical) & set(numeric):
-        raise DataError(f"Column {min(both)!r} cannot be both categorical and numeric. Choose one.")
+        raise DataError(
+            say("Column {name!r} cannot be both categorical and numeric. Choose one.", name=min(both))
+        )
     label = options.label
     if label not in (None, False):
         label, *others = match_columns([label], names)
         if others:
             raise DataError(
-                f"One column names the rows, not several: choose between {label!r} and {others[0]!r}."
+                say(
+                    "One column names the rows, not several: choose between {label!r} and {other!r}.",
+                    label=label,
+                    other=others[0],
+                )
             )
     asked = {*columns, *categorical, *numeric}
     left_out = {*options.exclude, *(part.on_request - asked)} - {label}
@@ -84,7 +95,7 @@ def make_request(part: Part, options: Options) -> Request:
     guesses = [names[0], part.label, *(name for name in names if part.schema[name] == pl.String)]
     needed = {*kept, *(guesses if label is None else [label])} - left_out
     if not needed:
-        raise DataError(f"No column of {part.source} is left to read. Leave out fewer.")
+        raise DataError(say("No column of {source} is left to read. Leave out fewer.", source=part.source))
     options = replace(options, label=label, categorical=categorical)
     return Request(options, kept, [name for name in names if name in needed], frozenset(categorical), named)
 
@@ -196,8 +207,13 @@ def _is_real_column(cells: pl.Series, locate: Locate) -> bool:
     if 0 < cells.count() < len(cells) / 2:
         row = cells.is_not_null().arg_true()[0]
         raise DataError(
-            f"{quoted(cells[row])}, on {locate(row)}, is in a column with no name. Delete the cell, name the "
-            f"column, or leave it out with {option('exclude', cells.name)}."
+            say(
+                "{quoted}, on {place}, is in a column with no name. Delete the cell, name the column, or "
+                "leave it out with {option}.",
+                quoted=quoted(cells[row]),
+                place=locate(row),
+                option=option("exclude", cells.name),
+            )
         )
     return cells.count() > 0
 

@@ -104,8 +104,14 @@ class Rule:
         flags = cells.replace_strict(_FLAGS, default=None, return_dtype=pl.Boolean)
         if (row := _first_unread(cells, flags)) is not None:
             raise DataError(
-                f"Column {cells.name!r} holds true and false, but {quoted(cells[row])} on {locate(row)} is "
-                f"neither. Correct it, or use {option('missing_values', cells[row][:60])}."
+                say(
+                    "Column {name!r} holds true and false, but {quoted} on {place} is neither. Correct it, "
+                    "or use {option}.",
+                    name=cells.name,
+                    quoted=quoted(cells[row]),
+                    place=locate(row),
+                    option=option("missing_values", cells[row][:60]),
+                )
             )
         return flags
 
@@ -117,9 +123,14 @@ class Rule:
         )
         if (row := _first_unread(cells, answers)) is not None:
             raise DataError(
-                f"Column {cells.name!r} holds the answers that were listed, but {quoted(cells[row])} on "
-                f"{locate(row)} is not one. Add it to them, or use "
-                f"{option('missing_values', cells[row][:60])}."
+                say(
+                    "Column {name!r} holds the answers that were listed, but {quoted} on {place} is not "
+                    "one. Add it to them, or use {option}.",
+                    name=cells.name,
+                    quoted=quoted(cells[row]),
+                    place=locate(row),
+                    option=option("missing_values", cells[row][:60]),
+                )
             )
         return answers
 
@@ -127,9 +138,15 @@ class Rule:
         dates = read_dates(cells, form)
         if (row := _first_unread(cells, dates)) is not None:
             raise DataError(
-                f"Column {cells.name!r} holds dates, but {quoted(cells[row])} on {locate(row)} is not "
-                f"written like the first ones. Correct it, or use "
-                f"{option('day_first', form.startswith('%m'))} or {option('exclude', cells.name)}."
+                say(
+                    "Column {name!r} holds dates, but {quoted} on {place} is not written like the first "
+                    "ones. Correct it, or use {option} or {option_2}.",
+                    name=cells.name,
+                    quoted=quoted(cells[row]),
+                    place=locate(row),
+                    option=option("day_first", form.startswith("%m")),
+                    option_2=option("exclude", cells.name),
+                )
             )
         return dates
 

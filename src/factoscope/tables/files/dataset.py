@@ -11,7 +11,7 @@ from urllib.parse import unquote
 import polars as pl
 
 from factoscope.errors import DataError
-from factoscope.messages import Message, listed
+from factoscope.messages import Message, listed, say
 from factoscope.tables.files.byte_streams import Origin
 from factoscope.tables.files.delimited import open_text
 from factoscope.tables.files.grids import open_grid, typed_grid
@@ -53,7 +53,7 @@ class Dataset:
                 if cells.name in pieces:
                     pieces[cells.name].append(cells)
         if not places:
-            raise DataError(f"{self.parts[0].source} has no rows of data.")
+            raise DataError(say("{source} has no rows of data.", source=self.parts[0].source))
         mixed = {name for name in pieces if len({cells.dtype == pl.String for cells in pieces[name]}) > 1}
         if mixed.difference(verbatim):
             pieces.clear()
@@ -103,8 +103,13 @@ def open_dataset(path: PathLike, options: Options) -> Dataset:
     for part in parts[1:]:
         if odd := sorted(part.schema.keys() ^ first.schema.keys()):
             raise DataError(
-                f"{part.source} and {first.source} do not have the same columns: only one has {listed(odd)}. "
-                "Repair that file, or move it away."
+                say(
+                    "{source} and {source_2} do not have the same columns: only one has {names}. Repair "
+                    "that file, or move it away.",
+                    source=part.source,
+                    source_2=first.source,
+                    names=listed(odd),
+                )
             )
     sizes = (
         item.content.stat().st_size if isinstance(item.content, Path) else len(item.content)

@@ -13,6 +13,7 @@ import polars as pl
 
 from factoscope.core.threads import read_ahead
 from factoscope.errors import DataError
+from factoscope.messages import say
 from factoscope.tables.files.byte_streams import Origin
 from factoscope.tables.files.dialects import TextFile, first_rows, split_rows, text_rows
 from factoscope.tables.files.grids import (
@@ -87,8 +88,14 @@ def _grid(origin: Origin, options: Options, marks: Marks) -> Grid:
         for number, row in filled[1:]:
             if 2 < len(row) != usual:
                 raise DataError(
-                    f"Expected {usual:g} cells on line {number} of {origin.name}, but found {len(row)}. "
-                    "Correct that line."
+                    say(
+                        "Expected {usual:g} cells on line {number} of {name}, but found {count}. Correct "
+                        "that line.",
+                        usual=usual,
+                        number=number,
+                        name=origin.name,
+                        count=len(row),
+                    )
                 )
     cells = _as_frame([cell for row in padded for cell in row], list(map(str, range(width))))
     return Grid(origin.name, cells, numbers[0], marks, origin.notes, "line")
@@ -237,13 +244,23 @@ class _Reader:
 
     def _ragged(self, number: int, row: list[str]) -> DataError:
         advice = (
-            f"Put quotes around any cell that holds {self.separator!r}, or name every column."
+            say(
+                "Put quotes around any cell that holds {separator!r}, or name every column.",
+                separator=self.separator,
+            )
             if len(row) > len(self.names)
-            else "The file may be cut short: complete that line, or delete it."
+            else say("The file may be cut short: complete that line, or delete it.")
         )
         return DataError(
-            f"Expected {len(self.names)} cells on line {number} of {self.text.origin.name}, but found "
-            f"{len(row)}: {quoted(self.separator.join(row))}. {advice}"
+            say(
+                "Expected {count} cells on line {number} of {name}, but found {count_2}: {quoted}. {advice}",
+                count=len(self.names),
+                number=number,
+                name=self.text.origin.name,
+                count_2=len(row),
+                quoted=quoted(self.separator.join(row)),
+                advice=advice,
+            )
         )
 
 

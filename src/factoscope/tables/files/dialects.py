@@ -9,6 +9,7 @@ from itertools import chain, islice
 from statistics import median
 
 from factoscope.errors import DataError
+from factoscope.messages import say
 from factoscope.tables.files.byte_streams import Origin, whole_lines
 from factoscope.tables.files.parts import quoted
 from factoscope.tables.files.preview import Sample, is_enough
@@ -49,7 +50,9 @@ def text_rows(origin: Origin, options: Options) -> tuple[TextFile, str, Iterator
     lines = islice(chain([first], lines), skipped, None)
     start = list(islice(lines, 100))
     if re.search("[\x01-\x08\x0e-\x19].*[\x01-\x08\x0e-\x19]", "".join(start[:10])[:1000], re.DOTALL):
-        raise DataError(f"{origin.name} is not a table in CSV, Excel, ODS, Parquet, SPSS or Stata format.")
+        raise DataError(
+            say("{name} is not a table in CSV, Excel, ODS, Parquet, SPSS or Stata format.", name=origin.name)
+        )
     if _are_wrapped(start):
         text = replace(text, wrapped=True)
         lines = text.lines(skipped)
@@ -112,7 +115,11 @@ def _sniff(lines: list[str], origin: Origin) -> str:
         return sniffer.sniff(seen, _SEPARATORS).delimiter
     except csv.Error:
         raise DataError(
-            f"The lines of {origin.name} share no separator. Give it, as in {option('separator', ';')}."
+            say(
+                "The lines of {name} share no separator. Give it, as in {option}.",
+                name=origin.name,
+                option=option("separator", ";"),
+            )
         ) from None
 
 
@@ -137,6 +144,11 @@ def split_rows(
             taken.clear()
     except csv.Error:
         raise DataError(
-            f"A quote is left open, or a cell is too long, on line {number} of {origin.name}: "
-            f"{quoted(taken[0].strip())}. Close or remove the quote."
+            say(
+                "A quote is left open, or a cell is too long, on line {number} of {name}: {quoted}. Close "
+                "or remove the quote.",
+                number=number,
+                name=origin.name,
+                quoted=quoted(taken[0].strip()),
+            )
         ) from None

@@ -12,7 +12,7 @@ from factoscope.errors import DataError
 from factoscope.messages import Message, say
 from factoscope.tables.files.header import find_header
 from factoscope.tables.files.numerals import Marks
-from factoscope.tables.files.parts import Block, Part, quoted
+from factoscope.tables.files.parts import Block, Part, Unit, quoted
 from factoscope.tables.files.plain_numbers import cast_plain, find_plain, text_schema
 from factoscope.tables.files.preview import FEWEST_ROWS, MOST_CELLS, MOST_ROWS, Sample
 from factoscope.tables.files.read_options import Options, option
@@ -31,7 +31,7 @@ class Grid:
     first_row: int
     marks: Marks
     notes: list[Message]
-    unit: str = "row"
+    unit: Unit = "row"
     faults: dict[int, str] = field(default_factory=dict)
 
     def sample(self, n_rows: int | None = None) -> Sample:
@@ -66,8 +66,13 @@ class Grid:
 def require_transposable(n_rows: int, source: str) -> None:
     if n_rows > MOST_TRANSPOSED_ROWS:
         raise DataError(
-            f"{source} has more than {MOST_TRANSPOSED_ROWS:,} rows, the limit for "
-            f"{option('transpose', True)}. Pass a NumPy array's transpose to an estimator instead."
+            say(
+                "{source} has more than {most_transposed_rows:,} rows, the limit for {option}. Pass a NumPy "
+                "array's transpose to an estimator instead.",
+                source=source,
+                most_transposed_rows=MOST_TRANSPOSED_ROWS,
+                option=option("transpose", True),
+            )
         )
 
 
@@ -93,7 +98,13 @@ def open_grid(grid: Grid, options: Options) -> Part:
 
     def read(columns: list[str], verbatim: Collection[str]) -> Iterator[Block]:
         for name in faults.keys() & columns:
-            raise DataError(f"{faults[name]} Or leave the column out with {option('exclude', name)}.")
+            raise DataError(
+                say(
+                    "{fault} Or leave the column out with {option}.",
+                    fault=faults[name],
+                    option=option("exclude", name),
+                )
+            )
         frame = cast_plain(body, replace(plain, names=plain.names.difference(verbatim)))
         block = Block(frame, lines, grid.source, grid.unit, last=True)
         return Trimmer(lambda: iter([block]), grid.marks, options.keep_totals, notes).blocks()

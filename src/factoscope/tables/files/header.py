@@ -8,7 +8,7 @@ import numpy as np
 from factoscope.errors import DataError
 from factoscope.messages import Message, listed, say
 from factoscope.tables.files.header_evidence import are_years, is_header, is_second_header, numbers_columns
-from factoscope.tables.files.parts import quoted
+from factoscope.tables.files.parts import Unit, position, quoted
 from factoscope.tables.files.preview import Sample
 from factoscope.tables.files.read_options import Options, option
 from factoscope.tables.files.survey_exports import export_header_rows, short_names
@@ -32,7 +32,7 @@ class Header:
     column_labels: dict[str, str]
 
 
-def find_header(sample: Sample, options: Options, source: str, unit: str) -> Header:
+def find_header(sample: Sample, options: Options, source: str, unit: Unit) -> Header:
     """Pass over what stands above the table, and name its columns."""
     start = table_start(sample, options, source)
     n_rows = options.header_rows
@@ -44,7 +44,7 @@ def find_header(sample: Sample, options: Options, source: str, unit: str) -> Hea
         start = _header_top(sample, start, n_rows)
     above, table = sample[:start], sample[start:]
     above, table = above[np.any(above.filled, axis=1)], table[np.any(table.filled, axis=1)]
-    where = f"{unit} {table.lines[0]} of {source}"
+    where = position(unit, table.lines[0], source)
     notes = [titles_note(above)] if len(above) else []
     margin = int(table.filled.any(axis=0).argmax())
     told = options.header if n_rows is None else n_rows > 0
@@ -59,7 +59,7 @@ def find_header(sample: Sample, options: Options, source: str, unit: str) -> Hea
     shifted = len(table) > 1 and n_rows == 1 and _lacks_corner(table, width) and told is not False
     named = told if told is not None else shifted or numbered or is_header(table, where)
     if len(above) and above.lines[-1] + 1 == table.lines[0] and n_rows == 1:
-        _refuse_upper_header(above, table, named, options, f"{unit} {above.lines[-1]} of {source}")
+        _refuse_upper_header(above, table, named, options, position(unit, above.lines[-1], source))
     if named:
         cells, texts = _merged(table.text[:n_rows, :width], margin)
         cells, texts, body = [""] * shifted + cells, [""] * shifted + texts, table[n_rows + numbered :]
@@ -69,12 +69,18 @@ def find_header(sample: Sample, options: Options, source: str, unit: str) -> Hea
         if told is None:
             notes.append(say("The first row holds data, so the columns are named V1, V2, and so on."))
     if not len(body):
-        raise NoRowsError(f"{source} has column names ({listed(cells, 4)}), but no rows of data.")
+        raise NoRowsError(
+            say(
+                "{source} has column names ({names}), but no rows of data.",
+                source=source,
+                names=listed(cells, 4),
+            )
+        )
     last = table.lines[n_rows + numbered - 1]
     first_line = int(sample.lines[sample.lines > last][0] if named else table.lines[0])
 
     if named and told is None:
-        _refuse_lower_header(body, cells, margin, options, f"{unit} {body.lines[0]} of {source}")
+        _refuse_lower_header(body, cells, margin, options, position(unit, body.lines[0], source))
     names = _names(cells, margin, where)
     unnamed = [name for name, cell in zip(names, cells, strict=True) if not cell]
     label = names[margin] if named and margin < len(cells) and not cells[margin] else None
@@ -140,14 +146,25 @@ def _refuse_upper_header(above: Sample, table: Sample, header: bool, options: Op
         spanning = above.filled[:, margin + 1 :].any(axis=1) & (np.diff([*above.lines, table.lines[0]]) == 1)
         n_rows = 1 + int(np.cumprod(spanning[::-1]).sum())
         raise DataError(
-            f"The header seems to have several rows: {cell}, on {where}, stands above the column names. "
-            f"Join them with {option('header_rows', n_rows)}, or pass over the upper ones with {skip}."
+            say(
+                "The header seems to have several rows: {cell}, on {where}, stands above the column names. "
+                "Join them with {option}, or pass over the upper ones with {skip}.",
+                cell=cell,
+                where=where,
+                option=option("header_rows", n_rows),
+                skip=skip,
+            )
         )
     if not header and options.header is None and not row.text[0, positions[0]].startswith(("#", "```")):
         raise DataError(
-            f"{cell}, on {where}, does not name every column of the rows below. If it is a title, pass over "
-            f"it with {skip}. Otherwise name each column, or give the separator, as in "
-            f"{option('separator', ';')}."
+            say(
+                "{cell}, on {where}, does not name every column of the rows below. If it is a title, pass "
+                "over it with {skip}. Otherwise name each column, or give the separator, as in {option}.",
+                cell=cell,
+                where=where,
+                skip=skip,
+                option=option("separator", ";"),
+            )
         )
 
 
@@ -155,8 +172,14 @@ def _refuse_lower_header(body: Sample, names: list[str], margin: int, options: O
     """Refuse a first row of units or questions: words over numbers, or over answers that all repeat."""
     if is_second_header(body, merged="" in names[margin + 1 : -1]):
         raise DataError(
-            f"The header seems to have two rows: {where} holds {listed(body.text[0, body.numbers[0]], 4)}. "
-            f"Join them with {option('header_rows', 2)}, or if it is data, use {option('header', True)}."
+            say(
+                "The header seems to have two rows: {where} holds {names}. Join them with {option}, or if "
+                "it is data, use {option_2}.",
+                where=where,
+                names=listed(body.text[0, body.numbers[0]], 4),
+                option=option("header_rows", 2),
+                option_2=option("header", True),
+            )
         )
     first, rest = body[:1], body[1:]
     # A third row of header would hide that the second is one.
@@ -174,8 +197,13 @@ def _refuse_lower_header(body: Sample, names: list[str], margin: int, options: O
     if suspects[: len(names)].sum() >= 2 and not first.numbers[0].any():
         position = int(suspects.argmax())
         raise DataError(
-            f"{quoted(first.text[0, position])} on {where} looks like a row of units or a second row of the "
-            f"header. Read the header whole with {option('header_rows', n_rows)}."
+            say(
+                "{quoted} on {where} looks like a row of units or a second row of the header. Read the "
+                "header whole with {option}.",
+                quoted=quoted(first.text[0, position]),
+                where=where,
+                option=option("header_rows", n_rows),
+            )
         )
 
 
@@ -183,13 +211,20 @@ def _names(cells: list[str], margin: int, where: str) -> list[str]:
     counts = Counter(filter(None, cells))
     if repeated := [name for name, count in counts.items() if count > 1]:
         raise DataError(
-            f"The column name {quoted(repeated[0])} stands more than once on {where}. Give each column its "
-            f"own name. If the header goes on below, use {option('header_rows', 2)}; if that row is not the "
-            f"header, {option('skip_rows', 1)} or {option('header', False)}."
+            say(
+                "The column name {quoted} stands more than once on {where}. Give each column its own name. "
+                "If the header goes on below, use {option}; if that row is not the header, {option_2} or "
+                "{option_3}.",
+                quoted=quoted(repeated[0]),
+                where=where,
+                option=option("header_rows", 2),
+                option_2=option("skip_rows", 1),
+                option_3=option("header", False),
+            )
         )
     names = []
-    for position, cell in enumerate(cells):
-        name = cell or f"V{position - margin + 1}"
+    for place, cell in enumerate(cells):
+        name = cell or f"V{place - margin + 1}"
         while not cell and name in counts:
             name += "_"
         names.append(name)

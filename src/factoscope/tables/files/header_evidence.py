@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from factoscope.errors import DataError
-from factoscope.messages import listed
+from factoscope.messages import listed, say
 from factoscope.tables.files.parts import quoted
 from factoscope.tables.files.preview import Sample
 from factoscope.tables.files.read_options import option
@@ -97,8 +97,14 @@ def _words_are_names(first: np.ndarray, below: np.ndarray, where: str) -> bool:
 
 def _header_doubt(cells: Iterable[str], where: str) -> DataError:
     return DataError(
-        f"The cells on {where} ({listed(cells, 4)}) could be column names or data. Say which with "
-        f"{option('header', True)} or {option('header', False)}."
+        say(
+            "The cells on {where} ({names}) could be column names or data. Say which with {option} or "
+            "{option_2}.",
+            where=where,
+            names=listed(cells, 4),
+            option=option("header", True),
+            option_2=option("header", False),
+        )
     )
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 import polars as pl
 
 from factoscope.errors import DataError, warn
-from factoscope.messages import Message
+from factoscope.messages import Message, say
 from factoscope.tables.files.column_plan import make_plan, make_request
 from factoscope.tables.files.column_rules import Rule
 from factoscope.tables.files.dataset import open_dataset
@@ -106,8 +106,12 @@ def load_table(path: PathLike, **options: Unpack[ReadOptions]) -> LoadedTable:
     values = {name: columns.pop(name) for name in plan.kinds}
     if not values:
         raise DataError(
-            f"{part.source} has no column besides its row labels. If that is wrong, give the separator, "
-            f"as in {option('separator', ';')}, or use --no-label (label=False)."
+            say(
+                "{source} has no column besides its row labels. If that is wrong, give the separator, as in "
+                "{option}, or use --no-label (label=False).",
+                source=part.source,
+                option=option("separator", ";"),
+            )
         )
     index = pd.RangeIndex(len(next(iter(values.values()))))
     if stored and plan.label == part.label:
@@ -127,8 +131,12 @@ def _within_limit(blocks: Iterator[Block]) -> Iterator[Block]:
     for block in blocks:
         if (n_cells := n_cells + block.frame.height * block.frame.width) > MOST_CELLS:
             raise DataError(
-                f"{block.source} takes the table past {MOST_CELLS:,} cells, the limit for memory. "
-                "Read it block by block with scan_table."
+                say(
+                    "{source} takes the table past {most_cells:,} cells, the limit for memory. Read it "
+                    "block by block with scan_table.",
+                    source=block.source,
+                    most_cells=MOST_CELLS,
+                )
             )
         yield block
 
@@ -160,7 +168,7 @@ def read_cells(path: PathLike, **options: Unpack[ReadOptions]) -> list[list[str]
     origin, *others = find_origins(path)
     form = format_of(origin)
     if others or form not in ("text", "workbook"):
-        raise DataError(f"{path} is not one CSV file or workbook. Save the table as one.")
+        raise DataError(say("{path} is not one CSV file or workbook. Save the table as one.", path=path))
     if form == "text":
         sample = sample_text(origin, given)
     else:
@@ -168,6 +176,12 @@ def read_cells(path: PathLike, **options: Unpack[ReadOptions]) -> list[list[str]
 
         sample = read_sheet(origin, given).sample(MOST_ROWS)
     if len(sample) >= MOST_ROWS:
-        raise DataError(f"{origin.name} has {MOST_ROWS:,} rows or more, too many to read cell by cell.")
+        raise DataError(
+            say(
+                "{name} has {most_rows:,} rows or more, too many to read cell by cell.",
+                name=origin.name,
+                most_rows=MOST_ROWS,
+            )
+        )
     table = sample[table_start(sample, given, origin.name) :]
     return table.text[table.filled.any(axis=1)][:, table.filled.any(axis=0)].tolist()

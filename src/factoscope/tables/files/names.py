@@ -9,7 +9,9 @@ from typing import Any
 from unicodedata import normalize
 
 from factoscope.errors import DataError
-from factoscope.messages import listed
+from factoscope.messages import listed, say
+
+_WORDS = {"column": say("column"), "row": say("row"), "level": say("level"), "group": say("group")}
 
 
 def match_columns(
@@ -45,11 +47,24 @@ def match_columns(
             text = next((run for run in reversed(runs) if find(run)), pieces[0])
             names = find(text)
             if len(names) > 1:
-                raise DataError(f"{text!r} could be {listed(map(repr, names))}. Type its exact letter case.")
+                raise DataError(
+                    say(
+                        "{text!r} could be {names}. Type its exact letter case.",
+                        text=text,
+                        names=listed(map(repr, names)),
+                    )
+                )
             if not names and expand:
                 names = _expanded(text, exact, what)
             if not names and expand and (text.strip() or not str(typed).strip()):
-                raise DataError(f"There is no {what} named {text.strip()!r}. {_advice(text, folded, what)}")
+                raise DataError(
+                    say(
+                        "There is no {what} named {name!r}. {advice}",
+                        what=_WORDS.get(what, what),
+                        name=text.strip(),
+                        advice=_advice(text, folded, what),
+                    )
+                )
             found += names
             del pieces[: text.count(",") + 1]
     return list(dict.fromkeys(found))
@@ -74,5 +89,9 @@ def _fold(text: str) -> str:
 
 def _advice(text: str, folded: dict[str, list[Any]], what: str) -> str:
     if nearest := get_close_matches(_fold(text), folded, n=1):
-        return f"Did you mean {folded[nearest[0]][0]!r}?"
-    return f"The {what}s are: {listed((name for names in folded.values() for name in names), most=20)}."
+        return say("Did you mean {name!r}?", name=folded[nearest[0]][0])
+    return say(
+        "The {what}s are: {names}.",
+        what=_WORDS.get(what, what),
+        names=listed((name for names in folded.values() for name in names), most=20),
+    )

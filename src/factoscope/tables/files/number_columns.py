@@ -3,6 +3,7 @@
 import polars as pl
 
 from factoscope.errors import DataError
+from factoscope.messages import say
 from factoscope.tables.files.numerals import Marks, grouping_signs, is_missing, read_fractions, read_numbers
 from factoscope.tables.files.parts import Locate, quoted
 from factoscope.tables.files.read_options import option
@@ -28,13 +29,24 @@ def strict_numbers(
     if (stray := values.is_null() & ~missing).any():
         row = stray.arg_true()[0]
         fix = option("missing_values", cells[row][:60])
-        advice = f"Correct the cell, or read it as missing with {fix}"
+        advice = say("Correct the cell, or read it as missing with {fix}", fix=fix)
         if readings.is_number[row]:
             fix = option("decimal", "," if marks.decimal == "." else ".")
-            advice = f"The decimal mark is {marks.decimal!r} here. Correct the cell, or use {fix}"
+            advice = say(
+                "The decimal mark is {decimal!r} here. Correct the cell, or use {fix}",
+                decimal=marks.decimal,
+                fix=fix,
+            )
         raise DataError(
-            f"Column {name!r} holds numbers, but {quoted(cells[row])} on {locate(row)} is not one. "
-            f"{advice}. If the column is no measure, use {option('categorical', name)}, --label or --exclude."
+            say(
+                "Column {name!r} holds numbers, but {quoted} on {place} is not one. {advice}. If the "
+                "column is no measure, use {option}, --label or --exclude.",
+                name=name,
+                quoted=quoted(cells[row]),
+                place=locate(row),
+                advice=advice,
+                option=option("categorical", name),
+            )
         )
 
     if not marks.settled and (two_ways := readings.two_ways).any():
@@ -46,8 +58,17 @@ def strict_numbers(
             mark = "," if "," in cells[row] else "."
             small, large = sorted((readings.point[row], readings.comma[row]), key=abs)
             raise DataError(
-                f"{quoted(cells[row])}, in column {name!r} on {locate(row)}, could be {small:g} or "
-                f"{large:g}. Say which with {option('decimal', mark)} or {option('thousands', mark)}."
+                say(
+                    "{quoted}, in column {name!r} on {place}, could be {small:g} or {large:g}. Say which "
+                    "with {option} or {option_2}.",
+                    quoted=quoted(cells[row]),
+                    name=name,
+                    place=locate(row),
+                    small=small,
+                    large=large,
+                    option=option("decimal", mark),
+                    option_2=option("thousands", mark),
+                )
             )
 
     units = readings.unit.filter(values.is_not_null())
@@ -58,7 +79,13 @@ def strict_numbers(
         if other.any():
             row = other.arg_true()[0]
             raise DataError(
-                f"Column {name!r} is in {unit!s}, but {quoted(cells[row])} on {locate(row)} is not. "
-                "Write the whole column in one unit."
+                say(
+                    "Column {name!r} is in {unit}, but {quoted} on {place} is not. Write the whole column "
+                    "in one unit.",
+                    name=name,
+                    unit=unit,
+                    quoted=quoted(cells[row]),
+                    place=locate(row),
+                )
             )
     return values, marks, None if unit is None else str(unit)

@@ -9,6 +9,7 @@ import polars as pl
 from pandas.api.internals import create_dataframe_from_blocks
 
 from factoscope.errors import DataError
+from factoscope.messages import say
 from factoscope.tables.files.codes import are_text_codes
 from factoscope.tables.files.column_rules import find_rule
 from factoscope.tables.files.identifiers import is_counter, is_named_identifier
@@ -64,7 +65,9 @@ def column_kinds(frame: pd.DataFrame) -> dict[Any, Kind]:
     """
     if frame.columns.has_duplicates:
         name = frame.columns[frame.columns.duplicated()][0]
-        raise DataError(f"The column name {name!r} stands more than once. Give each column its own name.")
+        raise DataError(
+            say("The column name {name!r} stands more than once. Give each column its own name.", name=name)
+        )
     return {
         name: _kind(column, position == 0, frame) for position, (name, column) in enumerate(frame.items())
     }
@@ -90,7 +93,9 @@ def _kind(column: pd.Series, first: bool, frame: pd.DataFrame) -> Kind:
         return "identifier" if counts else "number"
 
     cells = tidy(pl.Series(name, column.astype("str")))
-    kind = find_rule(cells, lambda row: f"row {column.index[row]}", Marks(), Options(), first).kind
+    kind = find_rule(
+        cells, lambda row: say("row {label}", label=str(column.index[row])), Marks(), Options(), first
+    ).kind
     if kind != "number":
         return kind
     if are_text_codes(cells.filter(~is_missing(cells))):
@@ -98,6 +103,9 @@ def _kind(column: pd.Series, first: bool, frame: pd.DataFrame) -> Kind:
     if is_named_identifier(read_numbers(cells).point.alias(name), first):
         return "identifier"
     raise DataError(
-        f"Column {name!r} holds numbers stored as text. Convert it with pandas.to_numeric, or with "
-        "astype('category') if they are codes."
+        say(
+            "Column {name!r} holds numbers stored as text. Convert it with pandas.to_numeric, or with "
+            "astype('category') if they are codes.",
+            name=name,
+        )
     )

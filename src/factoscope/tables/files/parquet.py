@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from factoscope.errors import DataError
+from factoscope.messages import say
 from factoscope.tables.files.arrow import index_columns, stored_range, to_polars
 from factoscope.tables.files.byte_streams import Origin
 from factoscope.tables.files.numerals import Marks
@@ -24,7 +25,9 @@ def open_parquet(origin: Origin, options: Options) -> Part:
     with _opened(origin) as file:
         arrow = file.schema_arrow
         if len(set(arrow.names)) < len(arrow.names):
-            raise DataError(f"{origin.name} has two columns of the same name. Give each column its own.")
+            raise DataError(
+                say("{name} has two columns of the same name. Give each column its own.", name=origin.name)
+            )
         schema = dict(to_polars(arrow.empty_table()).schema)
         runs, n_rows = _runs(file.metadata), file.metadata.num_rows
     stored = arrow.pandas_metadata or {}

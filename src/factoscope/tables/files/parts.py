@@ -2,18 +2,25 @@
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 import polars as pl
 
-from factoscope.messages import Message
+from factoscope.messages import Message, say
 from factoscope.tables.files.numerals import Marks
 
 BLOCK_CELLS = 4_000_000
 
 # Gives the words for a row's position, such as "line 12 of sales.csv".
 Locate = Callable[[int], str]
+# What a file numbers its records by. A transposed sheet's records are its columns.
+Unit = Literal["line", "row", "column"]
+_UNITS = {"line": say("line"), "row": say("row"), "column": say("column")}
+
+
+def position(unit: Unit, number: int, source: str) -> Message:
+    return say("{unit} {number} of {source}", unit=_UNITS[unit], number=str(number), source=source)
 
 
 @dataclass(frozen=True)
@@ -23,11 +30,11 @@ class Block:
     frame: pl.DataFrame
     lines: np.ndarray
     source: str
-    unit: str = "row"
+    unit: Unit = "row"
     last: bool = False
 
     def locate(self, row: int) -> str:
-        return f"{self.unit} {self.lines[row]} of {self.source}"
+        return position(self.unit, self.lines[row], self.source)
 
     def rows(self, start: int, stop: int) -> Self:
         if (start, stop) == (0, self.frame.height):

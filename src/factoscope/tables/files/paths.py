@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from factoscope.errors import DataError
-from factoscope.messages import listed
+from factoscope.messages import listed, say
 from factoscope.tables.files.byte_streams import Origin
 from factoscope.tables.files.names import match_columns
 from factoscope.tables.files.read_options import option
@@ -69,8 +69,13 @@ def _refuse_versioned(folders: Iterable[Path]) -> None:
         for marker, name in _VERSIONED.items():
             if any(folder.glob(marker)):
                 raise DataError(
-                    f"{folder} is a table in the {name} format, whose files also hold rows that were since "
-                    "replaced or deleted. Export its current version to plain Parquet, and give that."
+                    say(
+                        "{folder} is a table in the {name} format, whose files also hold rows that were "
+                        "since replaced or deleted. Export its current version to plain Parquet, and give "
+                        "that.",
+                        folder=folder,
+                        name=name,
+                    )
                 )
 
 
@@ -85,11 +90,21 @@ def unzipped(origin: Origin, wanted: str | int | None) -> Origin:
     tables = _first_group(files, (*_PARQUET, ".csv", ".tsv", *_OTHERS), (".txt", ".dat", ".data"))
     names = [file.as_posix() for file in tables]
     if not names:
-        raise DataError(f"The archive {origin.name} holds no table, only {listed(members) or 'nothing'}.")
+        raise DataError(
+            say(
+                "The archive {name} holds no table, only {value}.",
+                name=origin.name,
+                value=listed(members) or "nothing",
+            )
+        )
     if len(names) > 1 and wanted is None:
         raise DataError(
-            f"The archive {origin.name} holds several tables: {listed(names)}. Choose one, as in "
-            f"{option('sheet', names[0])}."
+            say(
+                "The archive {name} holds several tables: {names}. Choose one, as in {option}.",
+                name=origin.name,
+                names=listed(names),
+                option=option("sheet", names[0]),
+            )
         )
     member = names[0] if len(names) == 1 else match_columns([wanted], names, "file")[0]
     return replace(origin, member=member)
@@ -121,9 +136,13 @@ def _first_group(files: list[Path], *suffixes: tuple[str, ...]) -> list[Path]:
 
 def _nothing_at(place: Path) -> str:
     if place.is_dir():
-        return f"The folder {place} holds no CSV or Parquet file."
+        return say("The folder {place} holds no CSV or Parquet file.", place=place)
     nearest = get_close_matches(place.name, [file.name for file in place.parent.glob("*")], n=1, cutoff=0.8)
-    return f"There is no file {place}. " + (f"Did you mean {nearest[0]}?" if nearest else "Check the path.")
+    return say(
+        "There is no file {place}. {advice}",
+        place=place,
+        advice=say("Did you mean {name}?", name=nearest[0]) if nearest else say("Check the path."),
+    )
 
 
 def format_of(origin: Origin) -> Format:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self, TypedDict
 
 from factoscope.errors import DataError, require_choice, require_count
+from factoscope.messages import say
 from factoscope.shell import quote
 from factoscope.tables.files.names import match_columns
 
@@ -121,20 +122,31 @@ class Options:
         require_choice("decimal", self.decimal, (None, ".", ","))
         require_choice("thousands", self.thousands, (None, ",", ".", " ", "'"))
         if self.decimal and self.decimal == self.thousands:
-            raise DataError(f"decimal and thousands cannot both be {self.decimal!r}.")
+            raise DataError(say("decimal and thousands cannot both be {decimal!r}.", decimal=self.decimal))
         if not isinstance(self.header, bool | None):
-            raise DataError(f"header is True or False. To pass over rows, use {option('skip_rows', 2)}.")
+            raise DataError(
+                say(
+                    "header is True or False. To pass over rows, use {option}.", option=option("skip_rows", 2)
+                )
+            )
         if len({answer.lower() for answer in self.answers}) < len(self.answers):
-            raise DataError("answers must list each answer once, from the lowest to the highest.")
+            raise DataError(say("answers must list each answer once, from the lowest to the highest."))
         separator = self.separator
         if separator is not None and (len(separator.encode()) != 1 or separator in '"\r\n'):
-            raise DataError(f"separator must be one character, such as ';' or 'tab', not {separator!r}.")
+            raise DataError(
+                say(
+                    "separator must be one character, such as ';' or 'tab', not {separator!r}.",
+                    separator=separator,
+                )
+            )
         if self.skip_rows is not None and not (isinstance(self.skip_rows, int) and self.skip_rows >= 0):
-            raise DataError(f"skip_rows must be a number of rows, not {self.skip_rows!r}.")
+            raise DataError(
+                say("skip_rows must be a number of rows, not {skip_rows!r}.", skip_rows=self.skip_rows)
+            )
         if self.header_rows is not None:
             require_count("header_rows", self.header_rows, least=0, most=10)
             if self.header is (self.header_rows == 0):
-                raise DataError("header and header_rows disagree. Give only one of them.")
+                raise DataError(say("header and header_rows disagree. Give only one of them."))
 
 
 def _texts(items: Cells) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from factoscope.errors import DataError
-from factoscope.messages import Message
+from factoscope.messages import Message, say
 from factoscope.tables.files.column_plan import make_plan, make_request
 from factoscope.tables.files.column_rules import Rule, is_blank
 from factoscope.tables.files.dataset import Dataset, open_dataset
@@ -132,8 +132,14 @@ class Scan:
                 columns.append(cells if cells.dtype == self._dtypes[name] else cells.cast(self._dtypes[name]))
             except pl.exceptions.PolarsError as error:
                 raise DataError(
-                    f"Column {name!r} holds {cells.dtype} from {locate(0)}, but {self._dtypes[name]} "
-                    "before. Save it with one type."
+                    say(
+                        "Column {name!r} holds {dtype} from {place}, but {dtype_2} before. Save it with "
+                        "one type.",
+                        name=name,
+                        dtype=cells.dtype,
+                        place=locate(0),
+                        dtype_2=self._dtypes[name],
+                    )
                 ) from error
         return pl.DataFrame(columns)
 
@@ -178,7 +184,7 @@ def scan_frame(frame: pl.LazyFrame, **options: Unpack[ReadOptions]) -> Scan:
                 yield Block(batch, np.arange(start, start + batch.height), source)
                 start += batch.height
         except (pl.exceptions.PolarsError, OSError) as error:
-            raise DataError(f"The LazyFrame cannot be computed: {error}") from error
+            raise DataError(say("The LazyFrame cannot be computed: {error}", error=error)) from error
 
     given = Options.parse({"label": False, **options})
     part = Part(source, dict(frame.collect_schema()), [read], Marks.given(given) or Marks(), typed=True)

@@ -47,9 +47,13 @@ def read_sheet(origin: Origin, options: Options) -> Grid:
             rows=listed(markup.hidden_rows),
         )
         notes.append(note)
-    faults = {
-        position: f"Cell {cell} of {source} holds a formula whose value was never computed. Open the "
-        "workbook in Excel or LibreOffice, recalculate it and save it."
+    faults: dict[int, str] = {
+        position: say(
+            "Cell {cell} of {source} holds a formula whose value was never computed. Open the "
+            "workbook in Excel or LibreOffice, recalculate it and save it.",
+            cell=cell,
+            source=source,
+        )
         for position, cell in markup.uncomputed.items()
     }
     skipped = options.skip_rows or 0
@@ -78,7 +82,13 @@ def _choose_sheet(book: fastexcel.ExcelReader, wanted: str | int | None) -> tupl
     if wanted is not None:
         if str(wanted) not in names and str(wanted).isdecimal():
             if not 1 <= int(wanted) <= len(names):
-                raise DataError(f"There is no sheet {wanted}. Sheets are numbered from 1: {listed(names)}.")
+                raise DataError(
+                    say(
+                        "There is no sheet {wanted}. Sheets are numbered from 1: {names}.",
+                        wanted=wanted,
+                        names=listed(names),
+                    )
+                )
             wanted = names[int(wanted) - 1]
         name = match_columns([wanted], names, "sheet")[0]
         return name, _load(book, name, "string")

@@ -99,7 +99,9 @@ def _read(origin: Origin, options: Options) -> tuple[pl.DataFrame, "metadata_con
     try:
         import pyreadstat
     except ImportError:
-        raise DataError(f"Reading {origin.name} needs an extra: pip install 'factoscope[spss]'.") from None
+        raise DataError(
+            say("Reading {name} needs an extra: pip install 'factoscope[spss]'.", name=origin.name)
+        ) from None
     content = origin.start(-1)
     is_spss = content.startswith(b"$FL")
     read = partial(pyreadstat.read_sav if is_spss else pyreadstat.read_dta, encoding=options.encoding)

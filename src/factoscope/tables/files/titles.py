@@ -17,8 +17,14 @@ def table_start(sample: Sample, options: Options, source: str) -> int:
     """The position of the first row that is neither empty nor a title."""
     rows = np.flatnonzero(sample.filled.any(axis=1))
     if not len(rows):
-        below = f" below the {options.skip_rows} lines passed over" if options.skip_rows else ""
-        raise DataError(f"{source} is empty{below}: there is no table to read.")
+        below = (
+            say(" below the {skip_rows} lines passed over", skip_rows=options.skip_rows)
+            if options.skip_rows
+            else ""
+        )
+        raise DataError(
+            say("{source} is empty{below}: there is no table to read.", source=source, below=below)
+        )
     if options.skip_rows is not None:
         return int(rows[0])
     lower = sample.filled[rows[len(rows) // 2 :]]

@@ -165,8 +165,13 @@ class Trimmer:
             return bool(TOTALS.fullmatch(word) and (~np.isnan(size) & (counts == 0)).any())
         if TOTALS.fullmatch(word) and larger.all() and (size > 0.45 * np.abs(sums))[compared].all():
             raise DataError(
-                f"The row {quoted(word)}, on {block.locate(row)}, looks like totals but is not the sum of "
-                f"the others. Delete it, with any subtotals, or keep it with {option('keep_totals', True)}."
+                say(
+                    "The row {quoted}, on {place}, looks like totals but is not the sum of the others. "
+                    "Delete it, with any subtotals, or keep it with {option}.",
+                    quoted=quoted(word),
+                    place=block.locate(row),
+                    option=option("keep_totals", True),
+                )
             )
         return False
 
@@ -181,8 +186,13 @@ class Trimmer:
 
 def _counted_twice(block: Block, row: int, name: str) -> DataError:
     return DataError(
-        f"The row {quoted(name)}, on {block.locate(row)}, would count other rows twice, but does not end the "
-        f"table. Delete it and any other row that is not data, or keep it with {option('keep_totals', True)}."
+        say(
+            "The row {quoted}, on {place}, would count other rows twice, but does not end the table. "
+            "Delete it and any other row that is not data, or keep it with {option}.",
+            quoted=quoted(name),
+            place=block.locate(row),
+            option=option("keep_totals", True),
+        )
     )
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from xml.etree import ElementTree
 
 from factoscope.errors import DataError
+from factoscope.messages import say
 
 MOST_SHEET_CELLS = 200_000_000
 
@@ -77,8 +78,14 @@ def _refuse_far_cells(xml: bytes, source: str) -> None:
         column, row = max(column, cell[1], key=_position), max(row, int(cell[2]))
     if (_position(column) + 1) * row > MOST_SHEET_CELLS:
         raise DataError(
-            f"A sheet of {source} reaches cell {column.decode()}{row}, beyond the limit of "
-            f"{MOST_SHEET_CELLS:,} cells. Delete what lies far from the table."
+            say(
+                "A sheet of {source} reaches cell {column}{row}, beyond the limit of {most_sheet_cells:,} "
+                "cells. Delete what lies far from the table.",
+                source=source,
+                column=column.decode(),
+                row=row,
+                most_sheet_cells=MOST_SHEET_CELLS,
+            )
         )
 
 

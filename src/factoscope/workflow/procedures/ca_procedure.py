@@ -54,17 +54,29 @@ class CAProcedure(Procedure):
             return Selection(numbers)
         if len(categories) != 2:
             raise DataError(
-                f"CA needs a table of counts or two categorical columns, and this has {len(numbers)} numeric "
-                f"and {len(categories)} categorical. Choose two with --columns A,B, or use mca."
+                say(
+                    "CA needs a table of counts or two categorical columns, and this has {count} numeric "
+                    "and {count_2} categorical. Choose two with --columns A,B, or use mca.",
+                    count=len(numbers),
+                    count_2=len(categories),
+                )
             )
         if numbers:
             typed = quote(str(numbers[0]))
             raise DataError(
-                f"To cross {categories[0]!r} with {categories[1]!r}, say what {numbers[0]!r} is: "
-                f"--weight {typed} if it counts the rows, or else --exclude {typed}."
+                say(
+                    "To cross {first!r} with {second!r}, say what {number!r} is: --weight {typed} "
+                    "if it counts the rows, or else --exclude {typed}.",
+                    first=categories[0],
+                    second=categories[1],
+                    number=numbers[0],
+                    typed=typed,
+                )
             )
         if request.supplementary_rows:
-            raise DataError("--supplementary-rows needs a table of counts, and this file lists observations.")
+            raise DataError(
+                say("--supplementary-rows needs a table of counts, and this file lists observations.")
+            )
         return Selection(categories, places_others=False)
 
     def parameters(self, table: InputTable, roles: Roles) -> Parameters:

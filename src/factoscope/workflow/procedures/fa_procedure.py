@@ -55,7 +55,7 @@ class FAProcedure(QuestionnaireProcedure):
     def refine(self, design: Design) -> Design:
         if self.by and not self.confirm:
             raise DataError(
-                "--by compares groups on a confirmatory model. Add --confirm, or use factoscope cfa."
+                say("--by compares groups on a confirmatory model. Add --confirm, or use factoscope cfa.")
             )
         return self._pruned(_halved(design) if self.confirm else design)
 
@@ -115,7 +115,7 @@ def _halved(design: Design) -> Design:
     table = design.table
     if design.matrix or table.scan or not isinstance(design.weights, str | None):
         raise DataError(
-            "--confirm needs plain rows in memory: no matrix, no streaming and no supplementary rows."
+            say("--confirm needs plain rows in memory: no matrix, no streaming and no supplementary rows.")
         )
     held_out = np.random.default_rng(0).permutation(len(table.rows)) % 2 == 1
     code = "import numpy\ndf = df[numpy.random.default_rng(0).permutation(len(df)) % 2 == 0]"
@@ -150,9 +150,13 @@ def _refuse_unordered_items(rows: pd.DataFrame, categories: list[Label], active:
     if len(loose) >= 2 and 2 * len(loose) > len(active):
         answers = sorted({str(answer) for name in loose for answer in rows[name].dropna().unique()})
         raise DataError(
-            f"{listed(loose)} hold answers in words, whose order is not known: {listed(answers, 12)}. List "
-            "them from lowest to highest, as in --answers never,sometimes,often, and any that are off the "
-            "scale in --missing-values. Or leave those columns out with --exclude."
+            say(
+                "{names} hold answers in words, whose order is not known: {names_2}. List them from lowest "
+                "to highest, as in --answers never,sometimes,often, and any that are off the scale in "
+                "--missing-values. Or leave those columns out with --exclude.",
+                names=listed(loose),
+                names_2=listed(answers, 12),
+            )
         )
 
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import factoscope as fs
 from factoscope.errors import DataError
+from factoscope.messages import say
 from factoscope.workflow.column_roles import Candidates, Selection
 from factoscope.workflow.input_table import InputTable
 from factoscope.workflow.procedure import Choice, Design, Procedure
@@ -27,7 +28,9 @@ class PCoAProcedure(Procedure):
         if request.matrix != "distance":
             return Choice(self, request)
         if self.given.get("distance", "precomputed") != "precomputed":
-            raise DataError("This table already holds distances. Leave --distance out, or add --matrix none.")
+            raise DataError(
+                say("This table already holds distances. Leave --distance out, or add --matrix none.")
+            )
         return Choice(replace(self, given={**self.given, "distance": "precomputed"}), request)
 
     def select(self, candidates: Candidates, request: Request) -> Selection:
@@ -40,7 +43,7 @@ class PCoAProcedure(Procedure):
             return []
         if design.weights is not None:
             raise DataError(
-                "PERMANOVA takes neither weights nor supplementary rows. Leave them out, or --by."
+                say("PERMANOVA takes neither weights nor supplementary rows. Leave them out, or --by.")
             )
         test = fs.permanova(
             design.table.rows,

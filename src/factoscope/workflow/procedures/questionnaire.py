@@ -57,7 +57,10 @@ class QuestionnaireProcedure(Procedure):
         if self.by:
             if design.matrix or design.table.scan:
                 raise DataError(
-                    "--by needs the rows of each group, in memory. Give the table itself, with --no-stream."
+                    say(
+                        "--by needs the rows of each group, in memory. Give the table itself, with "
+                        "--no-stream."
+                    )
                 )
             by = next(iter(design.roles.terms))
             subjects.append(Subject(fs.invariance(cfa.unfitted(), rows, by, sample_weight=design.weights)))

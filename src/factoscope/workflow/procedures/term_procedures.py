@@ -39,8 +39,12 @@ class TermProcedure(Procedure):
         named = [name for names in terms.values() for name in names]
         if unusable := [name for name in named if name in roles.left_out]:
             raise DataError(
-                f"{unusable[0]!r} cannot explain the other columns, being {roles.left_out[unusable[0]]}. "
-                "Name it in --categorical or --numeric if it can."
+                say(
+                    "{unusable!r} cannot explain the other columns, being {left_out}. Name it in "
+                    "--categorical or --numeric if it can.",
+                    unusable=unusable[0],
+                    left_out=roles.left_out[unusable[0]],
+                )
             )
         own = {
             option: names[0] if option == "classes" and len(names) == 1 else names or None
