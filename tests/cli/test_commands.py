@@ -54,7 +54,7 @@ def test_every_output_is_written(command, name, tmp_path):
     assert 'lang="fr"' in (tmp_path / "r.html").read_text(encoding="utf-8")
     model = fs.load("m")
     expected = getattr(model, "analysis_", model).eigenvalues_
-    assert_close(pd.read_csv("t/eigenvalues.csv", index_col=0), expected)
+    assert_close(pd.read_csv("t/eigenvalues.csv", sep=";", decimal=",", index_col=0), expected)
     assert (name != "pca") or (tmp_path / "f" / "scree.png").read_bytes().startswith(b"\x89PNG")
 
 
@@ -267,3 +267,18 @@ def test_a_ca_of_two_columns_projects_the_file_that_it_came_from(command):
     command("ca", "penguins.csv", "--columns", "island,species", "--save", "m", "--tables", "t")
     record = command("project", "m", "penguins.csv", "--json")
     assert_close(record["coordinates"], pd.read_csv("t/rows.csv").filter(regex="^Dim"))
+
+
+def test_a_refusal_is_given_in_french(command, tmp_path):
+    (tmp_path / "t.csv").write_text("a,b\n" + "1.5,2\n2.5,7\n" * 20 + "oops,3\n")
+    refusal = command("pca", "t.csv", "--language", "fr", status=2).err
+    assert "ligne 42 de t.csv" in refusal and "column" not in refusal.replace("--", " ").split()
+
+
+def test_an_analysis_does_not_load_scikit_learn(examples):
+    script = (
+        "import sys; from factoscope.cli import main; main(sys.argv[1:]); sys.exit('sklearn' in sys.modules)"
+    )
+    subprocess.run(
+        [sys.executable, "-c", script, "pca", examples / "iris.csv"], check=True, capture_output=True
+    )

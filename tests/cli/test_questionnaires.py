@@ -1,5 +1,6 @@
 """Surveys and cross-tabulations as people really save them."""
 
+import docx
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -139,3 +140,11 @@ def test_a_row_alone_gets_the_same_scale_scores_and_an_empty_scale_gets_none(ite
     model = fs.FactorAnalysis(2).fit(items)
     assert_allclose(model.scale_scores(items[:1]), model.scale_scores(items)[:1])
     assert model.scale_scores(items, cutoff=1).isna().all(axis=None)
+
+
+def test_a_raw_export_goes_to_a_word_file_in_one_command(command):
+    flags = ["--missing-values=-99", "--confirm", "--by", "region", "--report", "study.docx"]
+    command("fa", "survey.csv", *flags)
+    text = "\n".join(paragraph.text for paragraph in docx.Document("study.docx").paragraphs).lower()
+    steps = ["screening", "exploratory factor analysis", "confirmatory factor analysis", "α", "invariance"]
+    assert [step for step in steps if step not in text] == []

@@ -135,3 +135,9 @@ def test_loadings_keep_their_factor_and_sign_across_draws(examples):
 def test_other_rows_than_the_fitted_ones_are_refused(plane):
     with pytest.raises(fs.DataError, match="table that the model was fitted on"):
         fs.bootstrap(fs.PCA().fit(plane[0]), plane[0][:300])
+
+
+@pytest.mark.parametrize("n_axes", [2, 5, 6])
+def test_a_blank_answer_makes_no_outlier(penguins, n_axes):
+    found = fs.outliers(fs.MCA(n_axes).fit(penguins[["species", "island", "sex"]]))
+    assert penguins["sex"].isna().sum() == 11 and found.flagged.empty

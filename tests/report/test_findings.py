@@ -63,7 +63,7 @@ def test_noise_is_called_noise(report, noise):
 def test_a_planted_outlier_and_real_clusters_are_named(report, noise, penguins):
     noise.loc[17, ["a", "b"]] = 40
     told = between(report(fs.PCA(supplementary="team").fit(noise), noise), "dl")
-    assert "Row “17” builds" in told and "mostly due to a (40, against a mean of" in told
+    assert "Row “18” builds" in told and "mostly due to a (40, against a mean of" in told
     model = fs.HCPC(fs.PCA(supplementary=["species", "island", "sex"])).fit(penguins)
     assert "Cluster 2 (n = 123): “species: Gentoo” (100%, against 36% overall)" in between(
         report(model, penguins), "dl"
@@ -130,7 +130,7 @@ def test_the_page_does_not_grow_with_the_rows(report):
     values[123_456] = 12
     page = report(fs.PCA().fit(values), values)
     assert len(page.encode()) < 2_500_000
-    assert '"123456"' in page
+    assert '"123457"' in page
     assert "counts 200,000 points" in page
 
 

@@ -24,6 +24,12 @@ def models():
     """By name, an unfitted model and its table."""
     penguins = read("penguins")
     sizes = penguins.drop(columns=["island", "sex"])
+    answers = read("questionnaire").select_dtypes("number")
+    iris, dune = read("iris"), read("dune", index_col=0)
+    counts = dune.iloc[:, :30]
+    plots, kinds = counts.assign(use=dune["use"]), penguins[["species", "island", "sex"]].dropna()
+    pair = {"exercise": ["chins", "situps", "jumps"], "body": ["weight", "waist", "pulse"]}
+    scales = {name: [item for item in answers if item.startswith(name)] for name in ("calm", "order", "warm")}
     groups = {"origin": ["species", "island"], "bill": [2, 3], "body": [4, 5, 6]}
     return {
         "pca": (fs.PCA(3, metric=np.eye(4) + 0.5, supplementary="species", whiten=True), sizes),
@@ -34,8 +40,20 @@ def models():
         "between": (fs.BetweenPCA("species"), sizes),
         "within": (fs.WithinPCA("species"), sizes),
         "imputer": (fs.Imputer(2), sizes.drop(columns="species")),
-        "fa": (fs.FactorAnalysis(2), read("questionnaire").select_dtypes("number")),
+        "fa": (fs.FactorAnalysis(2), answers),
         "hcpc": (fs.HCPC(fs.FAMD(), 3), penguins),
+        # Since version 2.
+        "robust": (fs.RobustPCA(3, supplementary="species"), iris),
+        "lda": (fs.DiscriminantAnalysis("species"), iris),
+        "between_ca": (fs.BetweenCA("use"), plots),
+        "within_ca": (fs.WithinCA("use"), plots),
+        "between_mca": (fs.BetweenMCA("species"), kinds),
+        "within_mca": (fs.WithinMCA("species"), kinds),
+        "rda": (fs.RDA(["soil_depth", "use"], preprocess="hellinger"), plots.join(dune["soil_depth"])),
+        "cca": (fs.CanonicalCA(["soil_depth"], conditions=["use"]), plots.join(dune["soil_depth"])),
+        "coinertia": (fs.CoInertia(pair), read("linnerud")),
+        "pcoa": (fs.PCoA(3, distance="braycurtis", save_rows=True), counts),
+        "cfa": (fs.CFA(scales), answers),
     }
 
 

@@ -10,6 +10,7 @@ from sklearn.exceptions import NotFittedError
 from storage.released import HERE, models, place
 
 import factoscope as fs
+from factoscope.registry import BUILT_IN
 from factoscope.storage.migrations import VERSION
 
 MODELS = models()
@@ -43,8 +44,19 @@ def test_a_loaded_model_gives_the_same_results(name, tmp_path):
         assert loaded.summary("fr") == model.summary("fr")
 
 
-@pytest.mark.parametrize("version", range(1, VERSION + 1))
-@pytest.mark.parametrize("name", MODELS)
+def test_every_method_has_a_stored_file():
+    stored = {type(fs.load(file)).__name__ for file in (HERE / f"version{VERSION}").glob("*.model")}
+    assert stored == {method.name for method in BUILT_IN}
+
+
+@pytest.mark.parametrize(
+    ("version", "name"),
+    [
+        (version, name)
+        for version in range(1, VERSION + 1)
+        for name in json.loads((HERE / f"version{version}" / "placed.json").read_text())
+    ],
+)
 def test_every_released_file_loads_and_places_rows_as_it_did(version, name):
     folder = HERE / f"version{version}"
     model = fs.load(folder / f"{name}.model")

@@ -12,6 +12,12 @@ import factoscope as fs
 from factoscope.cli.app import app
 
 GROUPS = {"exercise": ["chins", "situps", "jumps"], "body": ["weight", "waist", "pulse"]}
+
+
+def with_its_test(model, df, **options):
+    return [model.fit(df), fs.permutation_test(model, df, **options)]
+
+
 TWINS = {
     "analyze penguins.csv": lambda df: fs.analyze(df),
     "analyze titanic.csv --weight people --weight-kind sampling": lambda df: fs.analyze(
@@ -32,6 +38,26 @@ TWINS = {
     "fa maternal.csv --factors 2 --rotation varimax": lambda df: fs.FactorAnalysis(2, rotation="varimax").fit(
         df
     ),
+    "pca iris.csv --robust": lambda df: fs.RobustPCA(supplementary="species").fit(df),
+    "lda iris.csv --classes species": lambda df: fs.DiscriminantAnalysis("species").fit(df),
+    "between iris.csv --classes species": lambda df: with_its_test(fs.BetweenPCA("species"), df),
+    "within iris.csv --classes species": lambda df: fs.WithinPCA("species").fit(df),
+    "rda linnerud.csv --constraints weight..pulse": lambda df: with_its_test(
+        fs.RDA(GROUPS["body"]), df, by="both"
+    ),
+    "cca linnerud.csv --constraints weight..pulse": lambda df: with_its_test(
+        fs.CanonicalCA(GROUPS["body"]), df, by="both"
+    ),
+    "coinertia linnerud.csv --group exercise=chins..jumps --group body=weight..pulse": lambda df: (
+        with_its_test(fs.CoInertia(GROUPS), df)
+    ),
+    "pcoa linnerud.csv --distance braycurtis": lambda df: fs.PCoA(distance="braycurtis").fit(df),
+    "cfa linnerud.csv --factor exercise=chins..jumps": lambda df: fs.CFA(
+        {"exercise": GROUPS["exercise"]}
+    ).fit(df),
+    "scales linnerud.csv --key exercise=chins..jumps": lambda df: fs.score_scales(
+        df, {"exercise": GROUPS["exercise"]}
+    ),
 }
 
 
@@ -44,16 +70,13 @@ def test_every_analysis_command_has_a_twin():
 def test_a_command_writes_its_twins_tables(command, examples, line):
     command(*line.split(), "--tables", "command")
     table = fs.read_table(examples / line.split()[1])
+    if isinstance(table.index, pd.RangeIndex):
+        table.index += 1  # as a file's rows are numbered
     files = fs.write_tables(TWINS[line](table), "python", None if "--n-obs" in line else table)
     assert {file.name for file in files} == {file.name for file in Path("command").glob("*.csv")}
     for file in files:
-        # A file's rows are numbered from 1, and a frame's by its own index.
-        ours, theirs = (
-            pd.read_csv(Path(folder, file.name)).drop(columns=["row", "label"], errors="ignore")
-            if isinstance(table.index, pd.RangeIndex)
-            else pd.read_csv(Path(folder, file.name))
-            for folder in ("command", "python")
-        )
+        ours, theirs = (pd.read_csv(Path(folder, file.name)) for folder in ("command", "python"))
+        theirs = theirs.rename(columns={"label": "row"} if "row" in ours else {})
         pd.testing.assert_frame_equal(ours, theirs, rtol=1e-9, obj=file.name)
 
 

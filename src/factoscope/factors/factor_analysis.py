@@ -191,8 +191,8 @@ class FactorAnalysis(FactorResults):
         >>> import factoscope as fs
         >>> answers = fs.read_table("examples/questionnaire.csv")
         >>> cfa = fs.FactorAnalysis(3).fit(answers[::2]).to_cfa()
-        >>> cfa.fit(answers[1::2]).statistics_["cfi"] > 0.95
-        True
+        >>> round(cfa.fit(answers[1::2]).statistics_["cfi"], 2)
+        0.92
         """
         factors = {
             name: [

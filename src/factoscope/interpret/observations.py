@@ -54,8 +54,9 @@ class Observations:
         if self.analysis.row_kind == "profiles" or self.cloud is None:
             return self
         labels = self.rows.index if self.table is None else self.frame.labels
-        are_positions = labels.name is None and labels.equals(pd.RangeIndex(len(labels)))
-        if not are_positions or self.rows.index.dtype.kind != "i":
+        if labels.name is not None or labels.dtype.kind != "i" or self.rows.index.dtype.kind != "i":
+            return self
+        if not labels.sort_values().equals(pd.RangeIndex(len(labels))):
             return self
         return replace(self, model=self.model.with_rows_from_one(), first_row=1)
 

@@ -144,7 +144,7 @@ def outliers(model: Model, data: TableLike | None = None, *, confidence: float =
     if (fitted := analysis.row_spread()) is None:
         raise DataError(
             say(
-                "A {name} does not model how single rows spread. Use outliers on a PCA instead.",
+                "This {name} does not model how single rows spread. Use outliers on a PCA instead.",
                 name=type(analysis).__name__,
             )
         )
@@ -173,6 +173,8 @@ def outliers(model: Model, data: TableLike | None = None, *, confidence: float =
         cutoff = max(cutoff, usual_limit(away[rows], weights, confidence))
         if len(fitted.layout.numeric) and counted is not None:
             bulk = _bulk(fitted, own.coordinates[rows, :_ROBUST_AXES], weights, confidence)
+    along_blank, away_blank = _reach_of_a_blank(fitted)
+    score_cutoff, cutoff = float(np.hypot(score_cutoff, along_blank)), float(np.hypot(cutoff, away_blank))
     robust, center, spread = score, np.zeros(found.n_axes), np.ones(found.n_axes)
     if bulk:
         robust = np.sqrt(bulk.scatter.squared_distances(standard[:, :_ROBUST_AXES]))
@@ -219,6 +221,17 @@ def _bulk(fitted: Fitted, coordinates: Floats, weights: Floats | None, confidenc
     halves = found.projector[is_binary | (active >= len(fitted.layout.numbers)), :_ROBUST_AXES] / units / 2
     weights = np.ones(len(coordinates)) if weights is None else weights
     return find_bulk(coordinates / units, weights, fitted.moments.size, halves.T @ halves, confidence)
+
+
+def _reach_of_a_blank(fitted: Fitted) -> tuple[float, float]:
+    """How far one passive answer moves a row, along the axes and away from them: a gap is no outlier."""
+    found, triplet = fitted.decomposition, fitted.decomposition.triplet
+    if not triplet.is_diagonal or triplet.metric.all():
+        return 0.0, 0.0
+    owners = fitted.layout.owners[fitted.layout.active]
+    steps = (owners == np.unique(owners[triplet.metric == 0])[:, None]) * triplet.center
+    along, away = _distances(Points(steps @ found.projector, triplet.squared_norms(steps)), found)
+    return along.max(), away.max()
 
 
 def _distances(points: Points, found: Decomposition) -> tuple[Floats, Floats]:

@@ -134,13 +134,13 @@ class Ordination(Model):
         self, data: TableLike, weights: Weights, kind: WeightKindOption, generator: np.random.Generator
     ) -> "Refits":
         """The model fitted again on tables that the same population might have given."""
-        raise DataError(say("A {name} cannot be bootstrapped.", name=type(self).__name__))
+        raise DataError(say("This {name} cannot be bootstrapped.", name=type(self).__name__))
 
     def permutation_design(self, data: TableLike, weights: Weights) -> tuple[Design, pd.Index]:
         """What a permutation test shuffles, and the labels of its rows."""
         raise DataError(
             say(
-                "A {name} has no constraint to test. permutation_test takes an RDA, a canonical CA, a "
+                "This {name} has no constraint to test. permutation_test takes an RDA, a canonical CA, a "
                 "between-class or a discriminant analysis, or a co-inertia analysis.",
                 name=type(self).__name__,
             )
