@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench docs
+.PHONY: demo test test-oldest lint bench docs
 
 demo: .venv/base
 	$(BIN)/factoscope pca examples/spotify.csv --supplementary track_popularity --report build/spotify.html
@@ -9,16 +9,25 @@ demo: .venv/base
 test: .venv/test
 	$(BIN)/pytest -q -n 2 --dist loadfile
 
+# The oldest versions that pyproject.toml allows. TESTS narrows the run, as in TESTS=tests/methods.
+test-oldest: .venv/test
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python build/oldest
+	$(BIN)/uv pip install --quiet --python build/oldest --resolution lowest-direct --editable ".[dask,spss]"
+	$(BIN)/uv pip install --quiet --python build/oldest --editable ".[test]"
+	build/oldest/bin/pytest -q -n 2 --dist loadfile --disable-warnings $(TESTS)
+
 lint: .venv/lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+	npx --yes @biomejs/biome@2.6.13 ci
 
 bench: .venv/bench
 	$(BIN)/python benchmarks/run.py $(TOPICS)
 
 docs: .venv/docs
-	$(BIN)/mkdocs build --strict
+	$(BIN)/zensical build --strict
 
 .venv/base: pyproject.toml
 	$(PYTHON) -m venv .venv

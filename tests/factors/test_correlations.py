@@ -5,12 +5,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from scipy.integrate import quad
 from scipy.optimize import minimize_scalar
-from scipy.stats import multivariate_normal, norm
+from scipy.special import ndtr
+from scipy.stats import norm
 
 import factoscope as fs
 from factoscope.factors.polychoric import bivariate_normal
-from factoscope.tables.frames import open_frame
+from factoscope.tables.containers import open_frame
 from factoscope.tables.sources import Input, Streamed
 
 
@@ -68,7 +70,15 @@ def test_blocks_merge_into_the_whole_even_when_one_is_complete_or_lacks_a_column
 @pytest.mark.parametrize("correlation", [-0.999, -0.6, 0.0, 0.3, 0.97])
 def test_the_bivariate_normal_integral(correlation):
     points = np.array([(first, second) for first in (-2, 0, 0.4, 9) for second in (-9, -0.5, 0, 1.5)], float)
-    expected = multivariate_normal(cov=[[1, correlation], [correlation, 1]]).cdf(points)
+    spread = np.sqrt(1 - correlation**2)
+
+    def integral(first, second):
+        def density(x):
+            return np.exp(-x * x / 2) / np.sqrt(2 * np.pi) * ndtr((second - correlation * x) / spread)
+
+        return quad(density, -10, first, epsabs=1e-13, limit=200)[0]
+
+    expected = [integral(*point) for point in points]
     assert_allclose(bivariate_normal(*points.T, np.array(correlation)), expected, atol=1e-9)
 
 

@@ -12,7 +12,7 @@ from scipy import sparse, stats
 
 import factoscope as fs
 from factoscope.interpret.significance import count_v_test
-from factoscope.tables.frames import open_frame
+from factoscope.tables.containers import open_frame
 from factoscope.tables.sources import Input, Streamed
 
 

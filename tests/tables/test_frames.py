@@ -49,8 +49,8 @@ def test_every_container_gives_the_same_analysis(shape, container):
 
 
 TEXT = {
-    "object": lambda frame: frame.astype(dict.fromkeys(frame.select_dtypes("str"), object)),
-    "category": lambda frame: frame.astype(dict.fromkeys(frame.select_dtypes("str"), "category")),
+    "object": lambda frame: frame.astype(dict.fromkeys(frame.select_dtypes(exclude="number"), object)),
+    "category": lambda frame: frame.astype(dict.fromkeys(frame.select_dtypes(exclude="number"), "category")),
     "polars": pl.from_pandas,
     "polars categorical": lambda frame: pl.from_pandas(frame).cast({pl.String: pl.Categorical}),
     "polars enum": lambda frame: pl.from_pandas(frame).cast({pl.String: pl.Enum(list("pqrsz"))}),

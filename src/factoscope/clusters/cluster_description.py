@@ -12,7 +12,7 @@ from factoscope.core.types import Floats, Integers
 from factoscope.interpret.group_description import describe_codes, describe_counts
 from factoscope.model.ordination import Located, Ordination
 from factoscope.tables.frames import Levels
-from factoscope.tables.sources import open_source
+from factoscope.tables.opening import open_source
 
 
 def sample_of(rows: Located) -> Sample:

@@ -9,7 +9,7 @@ from factoscope.core.numbers import ALL, Numbers, dense
 from factoscope.core.types import Floats, Integers
 from factoscope.model.ordination import Ordination
 from factoscope.tables.frames import Kind
-from factoscope.tables.sources import open_source
+from factoscope.tables.opening import open_source
 
 _CELLS_READ = 200_000
 _TWINS = 1e-6  # about the chance that two rows are equal

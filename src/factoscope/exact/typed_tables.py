@@ -127,7 +127,7 @@ def set_apart(
     typed = [text for text in wanted if (_POINT.match(text) or not has_rows) and text not in table.index]
     parts = []
     if named := [text for text in wanted if text not in typed]:
-        from factoscope.workflow.selections import read_rows
+        from factoscope.tables.row_selection import read_rows
 
         is_labelled = not isinstance(table.index, pd.RangeIndex)
         flags = read_rows(named, table.index, is_labelled)

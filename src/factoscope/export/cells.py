@@ -25,7 +25,7 @@ def flat_table(table: pd.DataFrame) -> pd.DataFrame:
 def to_polars(table: pd.DataFrame) -> pl.DataFrame:
     flat = flat_table(table)
     return pl.from_pandas(
-        flat.astype({name: "str" for name, dtype in flat.dtypes.items() if dtype.kind not in "biufM"})
+        flat.astype({name: "string" for name, dtype in flat.dtypes.items() if dtype.kind not in "biufM"})
     )
 
 

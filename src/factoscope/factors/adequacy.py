@@ -21,7 +21,7 @@ from factoscope.factors.matrices import smoothed, unit_diagonal, with_diagonal
 from factoscope.factors.pair_counts import tested_count
 from factoscope.messages import say
 from factoscope.tables.correlation import Correlation
-from factoscope.tables.sources import open_source
+from factoscope.tables.opening import open_source
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ from factoscope.core.types import Flags, Floats, Integers
 from factoscope.errors import DataError
 from factoscope.factors.items import Items
 from factoscope.messages import say
-from factoscope.tables.sources import Input, open_source
+from factoscope.tables.opening import open_source
+from factoscope.tables.sources import Input
 
 MOST_ANSWERS = 200_000_000
 

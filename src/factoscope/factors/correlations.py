@@ -21,7 +21,8 @@ from factoscope.factors.matrices import NULL_EIGENVALUE, dependent_columns, smoo
 from factoscope.factors.pair_counts import tested_count
 from factoscope.messages import listed, say
 from factoscope.tables.correlation import Correlation
-from factoscope.tables.sources import Input, open_source
+from factoscope.tables.opening import open_source
+from factoscope.tables.sources import Input
 
 # For each latent method, the most values that an ordinal item has, and whether the others are continuous.
 _LATENT = {

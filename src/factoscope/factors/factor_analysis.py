@@ -48,9 +48,9 @@ from factoscope.model.clouds import Cloud, ScoreCloud
 from factoscope.model.resampling import Refits, require_rows
 from factoscope.model.state import State
 from factoscope.summary import Summary
+from factoscope.tables.containers import open_frame
 from factoscope.tables.correlation import Correlation
-from factoscope.tables.frames import open_frame
-from factoscope.tables.sources import open_source
+from factoscope.tables.opening import open_source
 
 _SYNONYMS = {
     "pa": "paf",

@@ -26,7 +26,7 @@ from factoscope.messages import listed, say
 from factoscope.model.account import Account
 from factoscope.model.interface import Result
 from factoscope.tables.correlation import Correlation
-from factoscope.tables.sources import open_source
+from factoscope.tables.opening import open_source
 
 _MOST_ORDINAL_LEVELS = 11
 

@@ -21,7 +21,7 @@ from factoscope.messages import say
 from factoscope.model.account import Account
 from factoscope.model.interface import Result
 from factoscope.tables.correlation import Correlation
-from factoscope.tables.sources import open_source
+from factoscope.tables.opening import open_source
 
 # Tabachnick and Fidell's level for a multivariate outlier.
 FAR_LEVEL = 0.001

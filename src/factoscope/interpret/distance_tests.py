@@ -26,7 +26,7 @@ from factoscope.methods.distance_table import DistanceTable, distance_name
 from factoscope.model.account import Account, Finding, ResultTable, Section
 from factoscope.model.interface import Result
 from factoscope.model.wording import named
-from factoscope.tables.sources import open_source
+from factoscope.tables.opening import open_source
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,8 @@ from factoscope.messages import listed, say
 from factoscope.preprocessing.roles import assign_roles
 from factoscope.tables.frames import Levels
 from factoscope.tables.layout import MISSING, Layout
-from factoscope.tables.sources import Input, open_source
+from factoscope.tables.opening import open_source
+from factoscope.tables.sources import Input
 
 MOST_CELLS = 20_000_000  # groups × (numeric columns and levels)
 

@@ -15,11 +15,12 @@ from factoscope.model.clouds import CategoryCloud, Cloud
 from factoscope.model.estimator import ColumnType
 from factoscope.model.interface import HoldsModel, Model, require_model
 from factoscope.model.ordination import Ordination
+from factoscope.tables.containers import open_frame
 from factoscope.tables.correlation import Correlation
-from factoscope.tables.frames import Frame, open_frame
+from factoscope.tables.frames import Frame
 from factoscope.tables.layout import find_columns
+from factoscope.tables.opening import open_source
 from factoscope.tables.sampling import sample_rows
-from factoscope.tables.sources import open_source
 
 MOST_GROUPS = 20  # that can be told apart on a map
 _SAME_ROWS = 0.5  # the least rank correlation between two placings of the rows on the first axis

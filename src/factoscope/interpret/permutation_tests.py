@@ -16,7 +16,8 @@ from factoscope.messages import listed, say
 from factoscope.model.account import Account, Finding, ResultTable, Section
 from factoscope.model.interface import HoldsModel, Model, Result, require_model
 from factoscope.model.wording import named
-from factoscope.tables.frames import Frame, open_frame
+from factoscope.tables.containers import open_frame
+from factoscope.tables.frames import Frame
 from factoscope.tables.layout import find_columns
 
 SIGNIFICANT = 0.05

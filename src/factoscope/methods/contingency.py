@@ -16,7 +16,8 @@ from factoscope.errors import DataError
 from factoscope.messages import listed, say
 from factoscope.preprocessing.tally import unite_levels
 from factoscope.shell import quote
-from factoscope.tables.frames import Frame, Levels, open_frame
+from factoscope.tables.containers import open_frame
+from factoscope.tables.frames import Frame, Levels
 from factoscope.tables.layout import Layout, Part
 from factoscope.tables.sources import Input, row_name
 

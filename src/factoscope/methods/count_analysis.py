@@ -48,7 +48,8 @@ from factoscope.preprocessing.policy import Policy
 from factoscope.preprocessing.roles import assign_roles
 from factoscope.tables.frames import Frame, Kind
 from factoscope.tables.layout import Layout, Part, find_columns
-from factoscope.tables.sources import InMemory, Input, Source, open_source
+from factoscope.tables.opening import open_source
+from factoscope.tables.sources import InMemory, Input, Source
 
 
 class CountAnalysis(Analysis, NumericColumns):

@@ -41,7 +41,7 @@ from factoscope.model.weighting import Weighting
 from factoscope.preprocessing.pipeline import Prepared
 from factoscope.tables.frames import Frame, LabelledFrame
 from factoscope.tables.layout import Layout
-from factoscope.tables.sources import open_source
+from factoscope.tables.opening import open_source
 
 _BLOCK_CELLS = 1 << 20
 _MOST_CELLS_VALIDATED = 2_000_000  # in a larger table, cross-validation waits until it is asked for

@@ -8,7 +8,8 @@ import pandas as pd
 from factoscope.aliases import TableLike
 from factoscope.errors import DataError
 from factoscope.messages import say
-from factoscope.tables.frames import LabelledFrame, open_frame
+from factoscope.tables.containers import open_frame
+from factoscope.tables.frames import LabelledFrame
 from factoscope.tables.sources import is_streamed
 
 

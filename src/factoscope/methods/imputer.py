@@ -26,7 +26,7 @@ from factoscope.preprocessing.policy import Policy
 from factoscope.preprocessing.roles import assign_roles
 from factoscope.tables.frames import Frame, Kind, Levels
 from factoscope.tables.layout import Layout
-from factoscope.tables.sources import open_source
+from factoscope.tables.opening import open_source
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ from factoscope.preprocessing.policy import Policy
 from factoscope.preprocessing.transforms import restored
 from factoscope.tables.correlation import Correlation
 from factoscope.tables.frames import Frame
-from factoscope.tables.sources import open_source
+from factoscope.tables.opening import open_source
 
 _DOMINANT_SHARE = 0.9
 _WIDEST_TABLE = 1000  # past this, the correlations are left to `correlation_`

@@ -17,7 +17,8 @@ from factoscope.messages import say
 from factoscope.model.state import AS_IS, Form, State, Stored
 from factoscope.preprocessing.policy import Policy
 from factoscope.tables.frames import Frame
-from factoscope.tables.sources import Input, Source, open_source
+from factoscope.tables.opening import open_source
+from factoscope.tables.sources import Input, Source
 
 E = TypeVar("E", bound="Estimator")
 Layer: TypeAlias = Callable[[type["Estimator"]], type["Estimator"]]  # from a method's class to that in use

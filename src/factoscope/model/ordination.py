@@ -25,7 +25,8 @@ from factoscope.model.state import State
 from factoscope.preprocessing.roles import assign_roles
 from factoscope.summary import weight_lines
 from factoscope.tables.layout import Layout
-from factoscope.tables.sources import Input, open_source
+from factoscope.tables.opening import open_source
+from factoscope.tables.sources import Input
 
 if TYPE_CHECKING:
     from factoscope.model.resampling import Refits

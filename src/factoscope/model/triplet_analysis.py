@@ -36,7 +36,8 @@ from factoscope.preprocessing.roles import Accepts, assign_roles
 from factoscope.preprocessing.transforms import SENTENCES, Recoding, recoded, transformed
 from factoscope.tables.frames import Frame
 from factoscope.tables.layout import Layout
-from factoscope.tables.sources import Input, Source, is_dask, open_source
+from factoscope.tables.opening import open_source
+from factoscope.tables.sources import Input, Source, is_dask
 
 
 class Analysis(TripletResults):

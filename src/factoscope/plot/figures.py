@@ -22,8 +22,9 @@ from factoscope.plot.outlier_map import outlier_scene
 from factoscope.plot.path_diagram import diagram
 from factoscope.plot.plates import standard_plates
 from factoscope.plot.scree_plot import Rules, scree_plot
+from factoscope.tables.containers import open_frame
 from factoscope.tables.correlation import Correlation
-from factoscope.tables.frames import Kind, open_frame
+from factoscope.tables.frames import Kind
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -28,7 +28,7 @@ from factoscope.plot.figure_options import (
 )
 from factoscope.plot.maps import Map, View, as_names, axis_positions
 from factoscope.plot.trajectories import Ordering
-from factoscope.tables.frames import open_frame
+from factoscope.tables.containers import open_frame
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

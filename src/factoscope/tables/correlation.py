@@ -13,7 +13,8 @@ from factoscope.core.types import Floats
 from factoscope.errors import DataError, require_choice
 from factoscope.messages import listed, say
 from factoscope.output import PathLike
-from factoscope.tables.frames import Kind, open_frame
+from factoscope.tables.containers import open_frame
+from factoscope.tables.frames import Kind
 
 if TYPE_CHECKING:
     from factoscope.tables.files import ReadOptions

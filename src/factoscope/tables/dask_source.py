@@ -14,7 +14,8 @@ from dask.dataframe.utils import make_meta
 from factoscope.core.types import Floats
 from factoscope.errors import DataError
 from factoscope.messages import say
-from factoscope.tables.frames import Frame, Kind, open_frame
+from factoscope.tables.containers import open_frame
+from factoscope.tables.frames import Frame, Kind
 from factoscope.tables.sources import Reader, Source, weigh
 
 T = TypeVar("T")

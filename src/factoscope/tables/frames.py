@@ -8,12 +8,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from factoscope.core.numbers import Array, Numbers, Sparse, join_columns
 from factoscope.core.types import Floats, Integers
 from factoscope.errors import DataError
-from factoscope.messages import listed, say
+from factoscope.messages import say
 
 Levels = tuple[Any, ...]
 
@@ -120,7 +119,7 @@ class ArrayFrame(Frame):
     def __init__(self, array: Any) -> None:
         self.array, self.n_rows = array, array.shape[0]
         self.names = pd.RangeIndex(array.shape[1])
-        self.kinds = np.full(array.shape[1], _numpy_kind(array.dtype))
+        self.kinds = np.full(array.shape[1], numpy_kind(array.dtype))
 
     def numbers(self, columns: Integers) -> Numbers:
         return Array(self.array, columns)
@@ -159,7 +158,7 @@ class PandasFrame(Frame):
         self.names, self.own_labels = frame.columns.to_flat_index(), frame.index
         self._whole = _single_array(frame)
         if self._whole is not None:
-            self.kinds = np.full(frame.shape[1], _numpy_kind(self._whole.dtype))
+            self.kinds = np.full(frame.shape[1], numpy_kind(self._whole.dtype))
             return
         dtypes = [array.dtype for array in self._arrays]
         distinct = {dtype: _pandas_kind(dtype) for dtype in set(dtypes)}
@@ -220,77 +219,6 @@ def _single_array(frame: pd.DataFrame) -> np.ndarray | None:
     return frame.to_numpy()
 
 
-def open_frame(data: Any) -> Frame:
-    """Wrap a table that is in memory."""
-    frame = _wrap(data)
-    if isinstance(frame, PandasFrame) and not frame.names.is_unique:
-        repeated = frame.names[frame.names.duplicated()].unique()
-        raise DataError(
-            say(
-                "Duplicate column names: {names}. Give each column its own.",
-                names=listed(map(repr, repeated)),
-            )
-        )
-    return frame
-
-
-def _wrap(data: Any) -> Frame:
-    if isinstance(data, Frame):
-        return data
-    if isinstance(data, np.ndarray | list | tuple):
-        return _wrap_array(data)
-    if isinstance(data, pd.DataFrame):
-        return PandasFrame(data)
-    if sparse.issparse(data) and data.ndim == 2:
-        _numpy_kind(data.dtype)
-        cells = data.shape[0] * data.shape[1]
-        if cells < 50_000 or data.nnz > cells / 4:
-            return ArrayFrame(data.toarray())
-        matrix = sparse.csr_array(data, dtype=float)
-        if not matrix.has_canonical_format:
-            matrix = matrix.copy()
-            matrix.sum_duplicates()
-        return SparseFrame(matrix)
-    if isinstance(data, dict):
-        return PandasFrame(pd.DataFrame(data))
-    if hasattr(data, "columns"):
-        from factoscope.tables.polars_frame import PolarsFrame
-
-        return PolarsFrame.of(data)
-    if isinstance(data, str) or hasattr(data, "__fspath__"):
-        raise DataError(
-            say(
-                "Expected a table, not the path {data!r}. Read it with read_table or scan_table.",
-                data=str(data),
-            )
-        )
-    return _wrap_array(data)
-
-
-def _wrap_array(data: Any) -> Frame:
-    if isinstance(data, np.ma.MaskedArray):
-        data = np.ma.filled(data.astype(float if data.dtype.kind in "fiub" else object), np.nan)
-    if isinstance(data, np.ndarray) and data.dtype.names:
-        return PandasFrame(pd.DataFrame(data))
-    try:
-        array = np.asarray(data)
-    except ValueError:
-        raise DataError(say("The rows differ in length. Give every row the same number of cells.")) from None
-    if array.ndim != 2:
-        raise DataError(
-            say(
-                "Expected a table of rows and columns, got a {ndim}D {name}. Reshape your data: one row "
-                "alone is array.reshape(1, -1), or frame.iloc[[i]].",
-                ndim=array.ndim,
-                name=type(data).__name__,
-            )
-        )
-    if array.dtype.kind in "fiubc":
-        return ArrayFrame(array)
-    # NumPy would turn the numbers of a mixed list into text.
-    return PandasFrame(pd.DataFrame(data if isinstance(data, list) else array), named=False)
-
-
 def plain_levels(values: list[Any]) -> Levels:
     """Whole floats as integers: a gap turns a column of codes into floats, and must not rename its levels."""
     return tuple(int(value) if isinstance(value, float) and value.is_integer() else value for value in values)
@@ -314,7 +242,7 @@ def recode(codes: Integers, targets: Integers) -> Integers:
 
 def _factorize(values: pd.Series) -> tuple[Integers, Any]:
     if values.dtype != object or len(values) < 10_000:
-        return pd.factorize(values.array)
+        return pd.factorize(values.values)
     # Such a column mostly repeats a few Python objects, whose addresses hash far quicker than their text.
     cells = np.ascontiguousarray(values.to_numpy())
     addresses = np.frombuffer(cells.tobytes(), np.intp)
@@ -351,7 +279,7 @@ def _is_plain_number(dtype: Any) -> bool:
     return isinstance(dtype, np.dtype) and dtype.kind in "fiub"
 
 
-def _numpy_kind(dtype: Any) -> Kind:
+def numpy_kind(dtype: Any) -> Kind:
     if dtype.kind == "c":
         raise DataError(
             say("Complex data not supported. Analyse the real and imaginary parts as two columns.")
@@ -372,7 +300,7 @@ def _numpy_kind(dtype: Any) -> Kind:
 def _pandas_kind(dtype: Any) -> Kind:
     if isinstance(dtype, pd.PeriodDtype):
         return Kind.DATE
-    kind = _numpy_kind(dtype)
+    kind = numpy_kind(dtype)
     return Kind.NUMBER if kind == Kind.CATEGORY and pd.api.types.is_numeric_dtype(dtype) else kind
 
 

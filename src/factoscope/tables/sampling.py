@@ -11,7 +11,7 @@ import pandas as pd
 from factoscope.core.types import Flags, Floats, Integers
 from factoscope.errors import DataWarning
 from factoscope.tables.frames import Frame
-from factoscope.tables.sources import open_source
+from factoscope.tables.opening import open_source
 
 _SAMPLE_CELLS = 2_000_000
 _MOST_SAMPLED = 20_000

@@ -3,22 +3,19 @@
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
-from typing import Any, Generic, TypeVar, get_args
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from factoscope.core.row_count import WeightKindOption
-from factoscope.core.threads import read_ahead, streamed_in_threads
+from factoscope.core.threads import streamed_in_threads
 from factoscope.core.types import Floats
-from factoscope.errors import DataError, require_choice
+from factoscope.errors import DataError
 from factoscope.messages import say
-from factoscope.progress import track
-from factoscope.tables.frames import Frame, Kind, open_frame
-from factoscope.tables.weights import infer_weight_kind
+from factoscope.tables.frames import Frame, Kind
 
 T = TypeVar("T")
 S = TypeVar("S")
@@ -104,40 +101,7 @@ class Input:
             return InMemory(self.head)
         wanted = set(self.head.names if columns is None else columns) | {self.weight_column}
         frames = self.read([name for name in self.head.names if name in wanted])
-        return frames.map(_with_repeats) if self.repeats else frames
-
-
-def open_source(data: Any, weights: Any = None, weight_kind: WeightKindOption = "auto") -> Input:
-    """Open any table. `weights` is None, one number per row, or the name of a column."""
-    require_choice("weight_kind", weight_kind, get_args(WeightKindOption))
-    source = _open(data, weights)
-    if weights is None:
-        return source
-    if weight_kind == "auto":
-        name = source.weight_column or getattr(weights, "name", None)
-        weight_kind = infer_weight_kind(source.frames(), name, source.weight_column)
-    source.head.repeats = weight_kind == "counts"
-    return replace(source, repeats=source.head.repeats)
-
-
-def _with_repeats(frame: Frame) -> Frame:
-    frame.repeats = True
-    return frame
-
-
-def _open(data: Any, weights: Any) -> Input:
-    column = weights if isinstance(weights, str) else None
-    if is_dask(data):
-        from factoscope.tables.dask_source import open_dask
-
-        head, read = open_dask(data, weights)
-    elif is_streamed(data):
-        head, read = _open_scan(data, weights)
-    else:
-        return Input(weigh(open_frame(data), weights), column)
-    if column is not None:
-        weigh(head, column)
-    return Input(head, column, read)
+        return frames.map(with_repeats) if self.repeats else frames
 
 
 def is_dask(data: Any) -> bool:
@@ -182,7 +146,7 @@ def _is_permuted(given: pd.Index, labels: pd.Index | None) -> bool:
     return len(given) == len(labels) and not given.equals(labels) and bool(given.isin(labels).all())
 
 
-def _weight_array(weights: Any) -> Floats:
+def weight_array(weights: Any) -> Floats:
     try:
         if isinstance(weights, pd.Series):
             return weights.to_numpy(float, na_value=np.nan)
@@ -192,7 +156,7 @@ def _weight_array(weights: Any) -> Floats:
 
 
 def _checked_weights(weights: Any, frame: Frame) -> Floats:
-    values = _weight_array(weights)
+    values = weight_array(weights)
     if values.ndim == 0:
         values = np.full(frame.n_rows, values)
     if values.shape != (frame.n_rows,):
@@ -227,33 +191,10 @@ def row_name(labels: pd.Index, row: int) -> str:
     return repr(labels[row : row + 1].tolist()[0])
 
 
-def _open_scan(data: Any, weights: Any) -> tuple[Frame, Reader]:
-    from factoscope.tables.files import scan_frame
-    from factoscope.tables.polars_frame import PolarsFrame
-
-    scan = data if is_scan(data) else scan_frame(data)
-    by_row = None if weights is None or isinstance(weights, str) else _weight_array(weights)
-
-    def frames(columns: list[Any]) -> Iterator[Frame]:
-        columns = columns if scan.label is None else [scan.label, *columns]
-        first_row = 0
-        for block in track(read_ahead(scan.blocks(columns)), "Reading"):
-            frame = PolarsFrame(block, scan.label)
-            frame.first_row, first_row = first_row, first_row + frame.n_rows
-            yield weigh(frame, weights if by_row is None else by_row[frame.first_row : first_row])
-        if by_row is not None and len(by_row) != first_row:
-            raise DataError(
-                say(
-                    "Expected one weight for each of {first_row} rows, got {count}.",
-                    first_row=first_row,
-                    count=len(by_row),
-                )
-            )
-        if not first_row:
-            yield PolarsFrame(scan.head.clear().select(columns), scan.label)
-
-    return PolarsFrame(scan.head, scan.label), lambda columns: Streamed(lambda: frames(columns))
-
-
 def scanned_files(data: Any) -> Sequence[Path]:
     return data.files if is_scan(data) else ()
+
+
+def with_repeats(frame: Frame) -> Frame:
+    frame.repeats = True
+    return frame

@@ -10,11 +10,11 @@ import numpy as np
 from factoscope.aliases import Label
 from factoscope.core.types import Flags
 from factoscope.shell import quote
+from factoscope.tables.row_selection import read_rows
 from factoscope.workflow.column_roles import Candidates, Selection
 from factoscope.workflow.input_table import InputTable
 from factoscope.workflow.procedure import Procedure
 from factoscope.workflow.request import Request
-from factoscope.workflow.selections import read_rows
 
 
 @dataclass(frozen=True)

@@ -290,7 +290,8 @@ def _in_memory(data: object) -> InputTable:
 
 def _as_pandas(data: object) -> pd.DataFrame:
     # These import SciPy, which a command loads while it reads its file.
-    from factoscope.tables.frames import ArrayFrame, SparseFrame, open_frame
+    from factoscope.tables.containers import open_frame
+    from factoscope.tables.frames import ArrayFrame, SparseFrame
     from factoscope.tables.sources import is_streamed
 
     if is_streamed(data):

@@ -5,7 +5,6 @@ from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import Literal
 
-import numpy as np
 import pandas as pd
 
 from factoscope.aliases import Label
@@ -32,38 +31,6 @@ def read_cluster_count(text: str | None) -> int | Literal["auto"] | None:
     if not (text.isdecimal() and int(text) > 0):
         raise DataError(say("--clusters takes 'auto' or a whole number from 1, not {text!r}.", text=text))
     return int(text)
-
-
-def read_rows(wanted: Sequence[str], labels: pd.Index, is_labelled: bool) -> np.ndarray:
-    """Flags for the rows named by label, or by number from 1 where no label reads so."""
-    if not wanted:
-        return np.zeros(len(labels), bool)
-    texts = labels.to_flat_index().map(str) if is_labelled else pd.Index([], dtype=str)
-    flags, known = np.zeros(len(labels), bool), set(texts)
-    for typed in wanted:
-        spans = [re.fullmatch(r"\s*(\d+)\s*(?:-\s*(\d+)\s*)?", piece) for piece in typed.split(",")]
-        if not all(spans) or typed in known or any(piece.strip() in known for piece in typed.split(",")):
-            if not is_labelled:
-                raise DataError(
-                    say(
-                        "The rows have no labels, so give their numbers, as in 3,15-18; not {typed!r}.",
-                        typed=typed,
-                    )
-                )
-            flags |= texts.isin(match_columns([typed], texts.unique(), what="row"))
-            continue
-        for span in filter(None, spans):
-            first, last = int(span[1]), int(span[2] or span[1])
-            if not 1 <= first <= last <= len(labels):
-                raise DataError(
-                    say(
-                        "There is no row {text}: they are numbered from 1 to {count:,}.",
-                        text=span[0].strip(),
-                        count=len(labels),
-                    )
-                )
-            flags[first - 1 : last] = True
-    return flags
 
 
 def read_groups(definitions: Sequence[str], columns: list[Label]) -> dict[str, list[Label]]:

@@ -14,8 +14,9 @@ from factoscope.model.estimator import Estimator, Layer
 from factoscope.model.ordination import Ordination
 from factoscope.narrative.python_code import fit_lines
 from factoscope.tables.correlation import Correlation
+from factoscope.tables.opening import open_source
+from factoscope.tables.row_selection import read_rows
 from factoscope.tables.sampling import sample_rows
-from factoscope.tables.sources import open_source
 from factoscope.workflow.case import Case
 from factoscope.workflow.column_roles import Candidates, Roles, assign_roles
 from factoscope.workflow.input_table import InputTable
@@ -23,7 +24,6 @@ from factoscope.workflow.item_checks import refuse_missing_codes
 from factoscope.workflow.procedure import Choice, Design, Procedure
 from factoscope.workflow.request import Request
 from factoscope.workflow.scheduler import on_scheduler
-from factoscope.workflow.selections import read_rows
 from factoscope.workflow.study_summary import Study
 from factoscope.workflow.table_checks import check_table
 

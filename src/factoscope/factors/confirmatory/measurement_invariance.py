@@ -18,7 +18,8 @@ from factoscope.messages import say
 from factoscope.model.account import Account
 from factoscope.model.interface import Result
 from factoscope.tables.correlation import Correlation
-from factoscope.tables.sources import Input, open_source
+from factoscope.tables.opening import open_source
+from factoscope.tables.sources import Input
 
 
 class Invariance(pd.DataFrame, Result):

@@ -39,7 +39,8 @@ from factoscope.factors.pair_counts import tested_count
 from factoscope.factors.scores import Scorer
 from factoscope.messages import say
 from factoscope.tables.correlation import Correlation
-from factoscope.tables.sources import Input, open_source
+from factoscope.tables.opening import open_source
+from factoscope.tables.sources import Input
 
 
 @single_threaded_blas()

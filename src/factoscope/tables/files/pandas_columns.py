@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import polars as pl
-from pandas.api.internals import create_dataframe_from_blocks
+from pandas.api.extensions import ExtensionArray
 
 from factoscope.errors import DataError
 from factoscope.messages import say
@@ -21,7 +21,7 @@ def to_pandas(columns: dict[str, pl.Series], index: pd.Index) -> pd.DataFrame:
     """Move the columns into a frame, emptying `columns` so that the numbers are never held twice."""
     names = list(columns)
     groups: dict[pl.DataType, list[int]] = {}
-    blocks, texts = [], []
+    others, texts = {}, []
     for position, (name, cells) in enumerate(columns.items()):
         if cells.dtype.is_float() or cells.dtype.is_integer():
             dtype = pl.Float64() if cells.dtype.is_integer() and cells.has_nulls() else cells.dtype
@@ -29,32 +29,33 @@ def to_pandas(columns: dict[str, pl.Series], index: pd.Index) -> pd.DataFrame:
         elif cells.dtype == pl.String:
             texts.append(position)
         else:
-            blocks.append((_to_array(columns[name]), np.array([position])))
+            others[position] = _to_array(columns[name])
     if texts:
         # One conversion, cut into columns, costs far less than one for each.
-        stacked = pl.concat([columns.pop(names[position]) for position in texts]).to_pandas()
-        cells_of = stacked.to_numpy(copy=True)[np.newaxis] if stacked.dtype == object else stacked.array
+        stacked = pl.concat([columns.pop(names[position]) for position in texts]).to_pandas().values
         for rank, position in enumerate(texts):
-            rows = slice(rank * len(index), (rank + 1) * len(index))
-            blocks.append(
-                (cells_of[:, rows] if stacked.dtype == object else cells_of[rows], np.array([position]))
-            )
+            others[position] = stacked[rank * len(index) : (rank + 1) * len(index)]
+    parts = [pd.DataFrame(others, pd.RangeIndex(len(index)), copy=False)] if others or not groups else []
     # One array for each dtype, which an analysis can then use without a copy.
     for dtype, positions in groups.items():
         values = np.empty((len(positions), len(index)), pl.Series(dtype=dtype).to_numpy().dtype)
         for row, position in zip(values, positions, strict=True):
             np.concatenate([chunk.to_numpy() for chunk in columns.pop(names[position]).get_chunks()], out=row)
-        blocks.append((values, np.array(positions)))
-    return create_dataframe_from_blocks(blocks, index, pd.Index(names))
+        parts.append(pd.DataFrame(values.T, columns=positions, copy=False))
+    frame = parts[0] if len(parts) == 1 else pd.concat(parts, axis=1)
+    if not frame.columns.is_monotonic_increasing:
+        frame = frame.sort_index(axis=1)
+    frame.index, frame.columns = index, pd.Index(names)
+    return frame
 
 
-def _to_array(cells: pl.Series) -> Any:
+def _to_array(cells: pl.Series) -> np.ndarray | ExtensionArray:
     if cells.dtype == pl.Categorical:
         return pd.Categorical(cells.cast(pl.String).to_pandas())
     if cells.dtype == pl.Boolean and cells.has_nulls():
         return pd.array(cells.to_list(), dtype="boolean")
     column = cells.to_pandas()
-    return column.to_numpy(copy=True)[np.newaxis] if isinstance(column.dtype, np.dtype) else column.array
+    return column.to_numpy(copy=True) if isinstance(column.dtype, np.dtype) else column.array
 
 
 def column_kinds(frame: pd.DataFrame) -> dict[Any, Kind]:
@@ -92,7 +93,7 @@ def _kind(column: pd.Series, first: bool, frame: pd.DataFrame) -> Kind:
         counts = is_named_identifier(numbers, first) or is_counter(numbers, first, _numeric_columns(frame))
         return "identifier" if counts else "number"
 
-    cells = tidy(pl.Series(name, column.astype("str")))
+    cells = tidy(pl.Series(name, column.astype("string")))
     kind = find_rule(
         cells, lambda row: say("row {label}", label=str(column.index[row])), Marks(), Options(), first
     ).kind
