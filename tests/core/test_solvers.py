@@ -152,3 +152,30 @@ def test_concurrent_fits_leave_blas_as_they_found_it():
         for scores in pool.map(lambda _: fs.PCA().fit_transform(values), range(8)):
             assert_close(scores, expected)
     assert [library["num_threads"] for library in threadpool_info()] == before
+
+
+def long_float32(kind):
+    random = np.random.default_rng(0)
+    values = random.normal(size=(50_000, 40)) * np.arange(1, 41) ** -0.5 @ random.normal(size=(40, 40))
+    return {
+        "embeddings": lambda: values + 1e4,
+        "pixels": lambda: (values.clip(0, 3) * 85).round() / 255,
+        "sorted": lambda: values[np.argsort(values[:, 0])] ** 3,
+        "nearly of rank 3": lambda: values[:, :3] @ random.normal(size=(3, 40)) + 1e-3 * values,
+        "constant and copied": lambda: np.column_stack([values, np.full(50_000, 0.1), values[:, 0] * 2]),
+        "huge": lambda: values * 1e25,
+        "one huge cell": lambda: np.where(np.arange(values.size).reshape(values.shape) == 4321, 1e30, values),
+    }[kind]().astype(np.float32)
+
+
+@pytest.mark.parametrize(
+    "kind",
+    ["embeddings", "pixels", "sorted", "nearly of rank 3", "constant and copied", "huge", "one huge cell"],
+)
+def test_a_long_float32_table_loses_nothing(kind):
+    values = long_float32(kind)
+    ours, exact = (fs.PCA(6, scale=False).fit(table) for table in (values, values.astype(float)))
+    assert_allclose(ours.eigenvalues_[:6], exact.eigenvalues_[:6], rtol=1e-8)
+    assert_allclose(ours.components_, exact.components_, atol=1e-6)
+    assert ours.active_columns_ == exact.active_columns_ and len(ours.eigenvalues_) <= len(exact.eigenvalues_)
+    assert_close(ours.transform(values[:3]), ours.rows_.coordinates[:3])

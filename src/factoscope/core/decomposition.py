@@ -8,7 +8,7 @@ from factoscope.core.expected_spectrum import solve_expected
 from factoscope.core.krylov import end_of_tie
 from factoscope.core.normal_law import Unseen
 from factoscope.core.products import project
-from factoscope.core.solvers import Wanted, count_wanted, solve
+from factoscope.core.solvers import Wanted, count_wanted, solve, solve_rough
 from factoscope.core.table import Table
 from factoscope.core.threads import slices
 from factoscope.core.triplet import Triplet
@@ -70,16 +70,21 @@ def decompose(
     inflation: float = 1.0,
     rank: int | None = None,
     unseen: Unseen | None = None,
+    rough: bool = False,
 ) -> tuple[Decomposition, Floats | None]:
     """Diagonalise V·M, and keep the axes wanted, or as many as there are. `rank` is a known bound.
 
     Also gives the rows' coordinates and squared distances, if the solver had them on the way. `unseen` is
-    what the covariances of a filled `table` lack; `covariance` and the triplet already include it.
+    what the covariances of a filled `table` lack; `covariance` and the triplet already include it. A `rough`
+    covariance was crossed in float32.
     """
     total = total_inertia(triplet, covariance)
     if total == 0:
         return Decomposition(triplet, np.empty(0), np.empty((len(triplet.center), 0)), 0.0, inflation), None
-    if unseen is None:
+    if rough and table is not None and covariance is not None:
+        spectrum = solve_rough(table, covariance, triplet, wanted)
+        total = total if spectrum.rows is None else float(spectrum.rows[:, -1].mean())
+    elif unseen is None:
         spectrum = solve(table, covariance, triplet, wanted, solver)
     elif table is None or solver == "covariance":
         spectrum = solve(None, covariance, triplet, wanted, solver)
@@ -90,7 +95,8 @@ def decompose(
     vectors, signs = _oriented(values, vectors, count, triplet)
     rows = None if signs is None else spectrum.rows
     if rows is not None and signs is not None:
-        rows[:, :-1] *= signs
+        for axis in np.flatnonzero(signs < 0):
+            rows[:, axis] *= -1
     return Decomposition(triplet, values * inflation, vectors, total * inflation, inflation), rows
 
 
@@ -113,7 +119,8 @@ def _oriented(values: Floats, vectors: Floats, count: int, triplet: Triplet) -> 
         end = min(group.stop, count)
         turn = _canonical_turn(triplet.axes(vectors[:, group]), end - group.start)
         vectors[:, group.start : end] = vectors[:, group] @ turn
-    vectors = vectors if is_whole else vectors[:, :count].copy()
+    # A model file keeps no strides, and BLAS rounds differently on others.
+    vectors = vectors if is_whole and vectors.flags.forc else vectors[:, :count].copy()
     # Long axes go one at a time, so that they are never all copied.
     runs = slices(count, 1 if len(vectors) > 10_000 else max(count, 1))
     signs = np.concatenate([axis_signs(triplet.axes(vectors[:, run])) for run in runs])

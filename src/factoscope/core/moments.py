@@ -8,6 +8,7 @@ from scipy import sparse
 
 from factoscope.core.numbers import ALL, Sparse, dense, scaled, shifted, sweep
 from factoscope.core.row_count import RowCount
+from factoscope.core.single_precision import coarse_center
 from factoscope.core.table import Table
 from factoscope.core.threads import single_threaded_blas
 from factoscope.core.types import EPSILON, Flags, Floats, Integers, Tile
@@ -114,10 +115,14 @@ class Moments:
 
 @dataclass(frozen=True)
 class Crossing:
-    """The numeric columns and the categorical variables to cross with all the others."""
+    """The numeric columns and the categorical variables to cross with all the others.
+
+    Where it is `rough`, float32 numbers may be crossed in float32: see `single_precision`.
+    """
 
     numbers: slice
     variables: slice
+    rough: bool = False
 
     def columns(self, n_numbers: int, sizes: tuple[int, ...]) -> Integers:
         if not sizes:
@@ -150,7 +155,8 @@ def summarise(table: Table, crossing: Crossing = EVERYTHING) -> Moments:
             covariance[split:, n_numbers:] -= np.outer(mean[crossed[split:]], frequency)
     if count and n_numbers:
         with np.errstate(invalid="ignore", over="ignore"):
-            sums = _numeric_moments(table, crossing.numbers, weight)
+            sums = _rough_moments(table, crossing.numbers, weight) if crossing.rough else None
+            sums = sums or _numeric_moments(table, crossing.numbers, weight)
             mean[:n_numbers], variance[:n_numbers] = sums.shift + sums.offset, sums.variance
             covariance[:split, :n_numbers] = sums.covariance
             if table.indicators.width:
@@ -213,6 +219,17 @@ def _numeric_moments(table: Table, crossed: slice, weight: float) -> _NumericMom
     return moments
 
 
+def _rough_moments(table: Table, crossed: slice, weight: float) -> _NumericMoments | None:
+    """None where the rows that were sampled misled, about the columns' centres or about their sizes."""
+    if (shift := coarse_center(table.numbers)) is None:
+        return None
+    moments = _finish(table, crossed, weight, *_sum_by_rows(table, crossed, shift, np.float32))
+    if np.isnan(moments.offset).any():
+        return moments  # there are gaps, and nothing more is asked of these sums
+    is_centred = (moments.offset**2 <= moments.variance).all()
+    return moments if is_centred and np.isfinite(moments.variance).all() else None
+
+
 def _first_shift(table: Table, reach: float) -> tuple[Floats | None, float]:
     """A shift judged from the first rows, and the reach that it was judged by."""
     if table.n_rows < 4096:
@@ -240,25 +257,29 @@ def _finish(
     return _NumericMoments(shift, offset, np.maximum(squares - offset**2, 0), products, by_level)
 
 
-def _sum_by_rows(table: Table, crossed: slice, shift: Floats | None) -> tuple[Floats, tuple[Any, ...]]:
+def _sum_by_rows(
+    table: Table, crossed: slice, shift: Floats | None, dtype: type[np.floating] = np.float64
+) -> tuple[Floats, tuple[Any, ...]]:
     n_crossed = len(range(table.n_numbers)[crossed])
     nearly_all = n_crossed * 2 >= table.n_numbers
     n_packed = table.indicators.expansion.shape[0] if table.indicators.width else 0
 
     def visit(tile: Tile, rows: slice, _: slice, scratch: Floats) -> tuple[Any, ...]:
         tile = shifted(tile, shift, scratch)
-        roots = np.ones(tile.shape[0]) if table.weights is None else np.sqrt(table.weights[rows])
+        roots = np.ones(tile.shape[0], dtype) if table.weights is None else np.sqrt(table.weights[rows])
         if table.weights is not None:
             tile = scaled(tile, roots[:, None], scratch)
         if nearly_all:
             # BLAS halves the work on a product that it can see is symmetric.
-            totals, square = roots @ tile, dense(tile.T @ tile)
+            totals, square = np.asarray(roots @ tile, float), np.asarray(dense(tile.T @ tile), float)
             return totals, square.diagonal().copy(), square[crossed], _pack_sums(table, rows, roots, tile)
         products = dense(tile[:, crossed].T @ tile) if n_crossed else np.zeros((0, table.n_numbers))
-        return roots @ tile, _column_squares(tile), products, _pack_sums(table, rows, roots, tile)
+        sums = roots @ tile, _column_squares(tile), products, _pack_sums(table, rows, roots, tile)
+        return tuple(np.asarray(part, float) for part in sums)
 
     # Each tile's sums are added to the total, so tiles must be long beside the size of those sums.
-    sums = sweep(table.numbers, visit, by_rows=True, least=min(4 * max(n_crossed, n_packed), 4096))
+    least = min(4 * max(n_crossed, n_packed), 4096)
+    sums = sweep(table.numbers, visit, by_rows=True, least=least, dtype=dtype)
     return np.zeros(table.n_numbers) if shift is None else shift, sums
 
 

@@ -191,14 +191,18 @@ def shaped_like(tile: np.ndarray, scratch: Floats) -> Floats:
 
 
 def shifted(tile: Tile, shift: Floats | None, scratch: Floats) -> Tile:
-    """`tile - shift` in float64. Without a shift it may be the user's own memory."""
+    """`tile - shift` in the dtype of `scratch`. Without a shift it may be the user's own memory."""
     if not isinstance(tile, np.ndarray):
         if shift is None:
             return tile
         return tile - sparse.csr_array(np.ones((tile.shape[0], 1))) @ sparse.csr_array(shift[None])
-    if shift is None and tile.dtype == float:
+    if shift is None and tile.dtype == scratch.dtype:
         return tile
-    return np.subtract(tile, 0.0 if shift is None else shift, out=shaped_like(tile, scratch), dtype=float)
+    out = shaped_like(tile, scratch)
+    if shift is None:
+        out[...] = tile
+        return out
+    return np.subtract(tile, shift.astype(scratch.dtype, copy=False), out=out, dtype=scratch.dtype)
 
 
 def scaled(tile: Tile, factors: Tile, scratch: Floats) -> Tile:
@@ -213,6 +217,7 @@ def sweep(
     visit: Callable[[Tile, slice, slice, Floats], tuple[Any, ...] | None],
     by_rows: bool,
     least: int = 1,
+    dtype: type[np.floating] = np.float64,
 ) -> tuple[Any, ...]:
     """One threaded pass: call `visit(tile, rows, columns, scratch)` on each tile, and add up its results."""
     tiles = numbers.tiles(by_rows, least)
@@ -220,7 +225,7 @@ def sweep(
     cells = 0 if isinstance(numbers, Sparse) else longest * numbers.shape[1 if by_rows else 0]
 
     def task(share: slice) -> tuple[Any, ...]:
-        scratch = np.empty(2 * cells)  # room for the tile, then for as much again
+        scratch: np.ndarray = np.empty(2 * cells, dtype)  # room for the tile, then for as much again
         total: tuple[Any, ...] = ()
         # Gaps and infinities are found afterwards, from the sums that they spoil.
         with np.errstate(invalid="ignore", over="ignore"):

@@ -160,6 +160,8 @@ def _project_numbers(
 def _row_squares(tile: Tile, metric: Floats, scratch: Floats) -> Floats:
     if not isinstance(tile, np.ndarray):
         return (tile * tile) @ metric
+    if not is_by_columns(tile) and tile.shape[1] >= 32 and (metric == 1).all():
+        return np.vecdot(tile, tile)
     spare = scratch[len(scratch) // 2 :]
     if tile.size <= _CACHED_CELLS or tile.shape[1] == 1:
         return np.square(tile, out=shaped_like(tile, spare)) @ metric

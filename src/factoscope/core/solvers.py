@@ -10,6 +10,7 @@ from factoscope.core.krylov import RESOLVED, Operator, Spectrum, end_of_tie, lea
 from factoscope.core.moments import summarise
 from factoscope.core.numbers import Sparse
 from factoscope.core.products import back_project, covariance_times, gram, project
+from factoscope.core.single_precision import LEAST_KEPT, LEAST_LISTED
 from factoscope.core.symmetric import eigen
 from factoscope.core.table import Table
 from factoscope.core.threads import single_threaded_blas
@@ -23,18 +24,22 @@ LARGEST_SQUARE = 12_000  # the side of the largest matrix that we form: 1.2 GB
 Wanted = int | Callable[[Floats], int]
 
 _FULL_SPECTRUM = 1000  # up to this side, all eigenvalues cost little more than a few
+# Measured: a square of side s costs s / 120 of Lanczos's products, and k axes take about 4 + k / 3 of those.
+_COLUMNS_PER_PRODUCT = 120
 _GRADED = 1e3  # columns whose inertias differ by more than this can hide each other in rounding
 
 
-def choose_solver(table: Table, wanted: Wanted) -> str:
-    """The quickest route for a table of this shape."""
+def choose_solver(table: Table, wanted: Wanted, rough: bool = False) -> str:
+    """The quickest route for a table of this shape, whose square may be formed in float32 if `rough`."""
     rows, width = table.n_rows, table.width
     side = min(rows, width)
     cheap = 300 if isinstance(table.numbers, Sparse) else _FULL_SPECTRUM
     # Levels cross by counting, which costs the same however many there are.
     countable = table.n_numbers <= cheap and width <= min(rows, 4000) and table.indicators.width > 0
     if side > cheap and not countable and isinstance(wanted, int) and wanted * 8 < side:
-        return "krylov"
+        is_dense = _block(table) > 2 and side <= LARGEST_SQUARE / 2
+        if not is_dense or 4 + wanted / 3 < side / _COLUMNS_PER_PRODUCT / (1 + rough):
+            return "krylov"
     return "covariance" if width <= max(rows, 256) else "gram"
 
 
@@ -55,6 +60,20 @@ def solve(
     if table is not None and count and spectrum.values[count - 1] < RESOLVED * spectrum.values[0]:
         return _refined(spectrum, table, triplet)
     return spectrum
+
+
+def solve_rough(table: Table, covariance: Floats, triplet: Triplet, wanted: Wanted) -> Spectrum:
+    """As `solve`, from covariances that were crossed in float32."""
+    found = _of_matrix(triplet.isotropic(covariance), wanted)
+    kept, own = found.values[: found.vectors.shape[1]], triplet.inertias @ found.vectors**2
+    if (
+        len(kept) < count_wanted(wanted, triplet.inertias)
+        or (kept < np.maximum(LEAST_KEPT * own, LEAST_LISTED * kept[0])).any()
+    ):
+        return solve(table, summarise(table).covariance, triplet, wanted, "covariance")
+    rows = project(table, triplet, triplet.projector(found.vectors), with_norms=True)
+    exact, others = np.vecdot(rows.T[:-1], rows.T[:-1]) / table.n_rows, found.values[len(kept) :]
+    return Spectrum(np.append(exact, others[others > LEAST_LISTED * kept[0]]), found.vectors, rows)
 
 
 def count_wanted(wanted: Wanted, values: Floats) -> int:

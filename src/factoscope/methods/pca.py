@@ -207,6 +207,9 @@ class PCA(Analysis, NumericColumns):
         if self.metric is not None and not isinstance(self.metric, Mapping) and np.ndim(self.metric) == 2:
             # A full metric is as large as the covariance matrix, so no other route saves anything.
             settings["solver"] = "covariance"
+        elif self.solver == "auto" and not self.scale:
+            # Rough variances would pass their error on to a scaled table's eigenvalues.
+            settings["crosses_roughly"] = True
         return super()._policy(**settings)
 
     def prepare(self, X: TableLike, sample_weight: Weights) -> Prepared:

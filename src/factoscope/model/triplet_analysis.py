@@ -252,6 +252,7 @@ class Analysis(TripletResults):
                 weighting.inflation,
                 rank=min(layout.dimension, moments.count - 1),
                 unseen=prepared.unseen,
+                rough=prepared.rough,
             )
         fitted = Fitted(
             prepared.declared,

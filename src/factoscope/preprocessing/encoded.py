@@ -6,6 +6,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from factoscope.core.numbers import Sparse
+from factoscope.core.single_precision import suits_single_precision
 from factoscope.core.solvers import LARGEST_SQUARE, Wanted, choose_solver
 from factoscope.core.table import Table
 from factoscope.core.types import Flags, Integers
@@ -28,6 +30,7 @@ class Encoded:
     policy: Policy
     float32: Flags  # among the user's columns, those whose rounding is coarser
     solver: str = "covariance"
+    rough: bool = False  # whether the numbers are crossed in float32
 
 
 def encode(data: Input, layout: Layout, policy: Policy) -> Encoded:
@@ -65,16 +68,19 @@ def with_solver(encoded: Encoded, wanted: Wanted) -> Encoded:
     require_rows(whole.table.n_rows, whole.table.n_rows)
     whole = _without_unused_levels(whole)
     refuse_identifiers(layout, list(whole.table.indicators.sizes), whole.table.n_rows)
-    solver = _route(layout.active_part(whole.table), policy, wanted)
+    active = layout.active_part(whole.table)
+    rough = policy.crosses_roughly and not policy.steps and suits_single_precision(active, wanted)
+    rough = rough and bool(encoded.float32[layout.numbers].all()) and not isinstance(active.numbers, Sparse)
+    solver = _route(active, policy, wanted, rough)
     if solver == "krylov":
         whole = replace(whole, table=replace(whole.table, numbers=whole.table.numbers.for_many_passes()))
     if policy.missing_categories == "passive" and has_missing_level(whole.levels):
         policy = replace(policy, crosses_levels=True)  # a passive level is placed by its covariances
-    return Encoded(layout, InMemory(whole), policy, encoded.float32, solver)
+    return Encoded(layout, InMemory(whole), policy, encoded.float32, solver, rough and solver == "covariance")
 
 
-def _route(table: Table, policy: Policy, wanted: Wanted) -> str:
-    solver = choose_solver(table, wanted) if policy.solver == "auto" else policy.solver
+def _route(table: Table, policy: Policy, wanted: Wanted, rough: bool) -> str:
+    solver = choose_solver(table, wanted, rough) if policy.solver == "auto" else policy.solver
     if solver == "krylov" and policy.crosses_extras:
         solver = "covariance" if table.width <= table.n_rows else "gram"
     if solver == "gram" and table.n_rows > LARGEST_SQUARE:

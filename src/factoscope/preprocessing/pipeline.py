@@ -57,6 +57,7 @@ class Prepared:
     details: Any = None  # what one method adds of its own
     modelled: Modelled | None = None  # where numbers had gaps, so that `moments` are expected ones
     unseen: Unseen | None = None  # where active ones had: what the covariances of `table` lack
+    rough: bool = False  # whether `moments` were crossed in float32
 
     @property
     def law(self) -> Law | None:
@@ -82,7 +83,7 @@ class Prepared:
         else:
             again = self.expecting(self.modelled.reweighted(weights), crossing)
         return replace(
-            again, moments=replace(again.moments, rows=self.moments.rows)
+            again, moments=replace(again.moments, rows=self.moments.rows), rough=False
         )  # the sample is as large
 
     def expecting(self, modelled: Modelled, crossing: Crossing) -> "Prepared":
@@ -114,13 +115,14 @@ def prepare_encoded(encoded: Encoded, wanted: Wanted) -> Prepared:
 
 def add_up(encoded: Encoded) -> Tally:
     crossing = crossing_for(encoded.layout, encoded.policy, encoded.solver)
+    crossing = replace(crossing, rough=True) if encoded.rough else crossing
     return encoded.parts.fold(partial(Tally.of, encoded.layout, crossing), Tally.merged)
 
 
 def _of_complete(encoded: Encoded, tally: Tally) -> Prepared:
     trimmed, whole = drop_constants(tally, encoded.policy, encoded.float32), encoded.parts.whole
     prepared = Prepared.of(encoded.layout, trimmed, encoded.solver)
-    prepared = replace(prepared, tally=tally if encoded.solver == "covariance" else None)
+    prepared = replace(prepared, tally=tally if encoded.solver == "covariance" else None, rough=encoded.rough)
     return prepared if whole is None else replace(prepared, table=trimmed.narrow(whole), labels=whole.labels)
 
 

@@ -28,6 +28,7 @@ class Policy:
     keeps_constants: bool = False
     crosses_levels: bool = True  # the active levels' covariances are needed, whatever the solver
     crosses_extras: bool = False  # so are those among the supplementary columns
+    crosses_roughly: bool = False  # a long float32 table may be crossed in float32
     terms: tuple[Label, ...] = ()  # the supplementary columns that are classes, constraints or conditions
     terms_fill_gaps: bool = True
     steps: tuple[Step, ...] = ()  # what the method does to each block of rows, before anything is summed
