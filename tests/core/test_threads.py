@@ -1,5 +1,8 @@
+import multiprocessing
+import sys
 import threading
 from contextlib import ExitStack
+from functools import cache
 
 import pytest
 
@@ -27,6 +30,22 @@ class PerThreadBlas(threading.local):
 def test_each_worker_has_one_blas_thread(run, allowed, monkeypatch):
     blas = PerThreadBlas()
     monkeypatch.setattr(threads, "_blas", lambda: blas)
+    monkeypatch.setattr(threads, "_pool", cache(threads._pool.__wrapped__))  # workers that know this BLAS
     blas.num_threads = allowed
     assert list(run(lambda piece: blas.num_threads, range(8))) == [1] * 8
     assert blas.num_threads == allowed
+
+
+def _doubled(_):
+    return list(threads.in_threads(lambda piece: 2 * piece, range(4)))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows does not fork")
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_process_gets_threads_of_its_own():
+    expected = _doubled(None)
+    child = multiprocessing.get_context("fork").Process(target=lambda: sys.exit(_doubled(None) != expected))
+    child.start()
+    child.join(20)
+    child.kill()
+    assert child.exitcode == 0

@@ -125,3 +125,11 @@ def test_counts_equal_repeated_rows_with_gaps():
     values, weights = holed(correlated(80, 6)), np.arange(80) % 3
     expected = fs.PCA().fit(values.repeat(weights, axis=0))
     assert_same_model(fs.PCA(weight_kind="counts").fit(values, sample_weight=weights), expected, 1e-8)
+
+
+def test_a_large_table_is_imputed_as_its_covariances_would_have_it(monkeypatch):
+    values = correlated(1100, 1020)
+    values[np.random.default_rng(1).random(values.shape) < 0.05] = np.nan
+    tracked = fs.Imputer(3).fit_transform(values)
+    monkeypatch.setattr("factoscope.preprocessing.imputation.choose_solver", lambda *_: "covariance")
+    assert_close(tracked, fs.Imputer(3).fit_transform(values), 1e-6)

@@ -1,4 +1,4 @@
-"""The indicator columns of categorical variables, worked from their codes and never built densely.
+"""The indicator columns of categorical variables, worked from their codes and built only if small.
 
 Neighbouring variables are packed into one code, as digits are into a number. Three variables of six
 levels then cost one pass over the rows instead of three, and a pair of packs one count instead of nine.
@@ -17,6 +17,7 @@ from factoscope.core.types import Floats, Integers
 
 _WIDEST_PACK = 256  # so that the joint counts of two packs stay in cache
 _CHUNK = 1 << 18
+_SMALL_CELLS = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,9 @@ class Indicators:
 
     def add_product(self, matrix: Floats, out: Floats) -> None:
         """Add indicators @ matrix to `out`."""
+        if self._if_small is not None:
+            out += self._if_small @ matrix
+            return
         lookup = self.expansion @ matrix
 
         def add(rows: slice) -> None:
@@ -74,11 +78,15 @@ class Indicators:
 
     def counts(self, weights: Floats | None) -> Floats:
         """The weight of each level."""
+        if self._if_small is not None:
+            return self._if_small.sum(axis=0) if weights is None else weights @ self._if_small
         length = self._packs.starts[-1]
         return self.expansion.T @ sum(np.bincount(codes, weights, length) for codes in self._packs.codes)
 
     def cross_counts(self, other: "Indicators", weights: Floats | None) -> Floats:
         """The weight of each pair of levels: with `other` as itself, the Burt table."""
+        if self._if_small is not None and other._if_small is not None:
+            return self._if_small.T @ (other._if_small * (1 if weights is None else weights[:, None]))
         ours, theirs = self._packs, other._packs
         table = np.empty((self.width, other.width))
 
@@ -98,6 +106,15 @@ class Indicators:
             return (ours.expansion.T @ (left.T @ other.packed()) @ theirs.expansion).toarray()
         list(in_threads(fill, range(len(ours.codes))))
         return table
+
+    @cached_property
+    def _if_small(self) -> Floats | None:
+        """The indicators themselves, where building them costs less than the calls to sparse matrices."""
+        if len(self.codes[0]) * self.width > _SMALL_CELLS:
+            return None
+        owners = np.repeat(np.arange(len(self.sizes)), self.sizes)
+        own_codes = np.arange(self.width) - (np.cumsum(self.sizes) - self.sizes)[owners]
+        return (np.array(self.codes)[owners] == own_codes[:, None]).T.astype(float)
 
     @cached_property
     def _packs(self) -> _Packs:

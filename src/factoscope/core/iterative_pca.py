@@ -6,19 +6,20 @@ passes, holds no state per row, and fills a new row exactly as it filled those t
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.special import ndtri
 
 from factoscope.core.decomposition import Decomposition, decompose
+from factoscope.core.krylov import Tracker
 from factoscope.core.moments import Moments
 from factoscope.core.noise import UnrelatedVariables, wishart_edge
 from factoscope.core.numbers import Array
 from factoscope.core.products import project
-from factoscope.core.solvers import choose_solver
+from factoscope.core.solvers import choose_solver, column_operator
 from factoscope.core.table import Table
-from factoscope.core.threads import in_threads, slices
+from factoscope.core.threads import in_threads, single_threaded_blas, slices
 from factoscope.core.triplet import Triplet
 from factoscope.core.types import EPSILON, Flags, Floats
 
@@ -76,6 +77,7 @@ class Problem:
     indicator: Flags  # the columns that stand for levels
     dimension: int  # the number of columns, less one for each categorical variable
     n_gaps: float
+    tracker: Tracker = field(default_factory=Tracker)  # a large table's axes, from one step to the next
 
 
 @dataclass(frozen=True)
@@ -192,8 +194,13 @@ def _axes(problem: Problem, filler: Filler, rank: int) -> tuple[Moments, Decompo
     rank = max(0, min(rank, problem.dimension - 1, int(moments.size) - 2))
     if table is None:
         return moments, decompose(None, moments.covariance, triplet, rank, "covariance")[0]
-    solver = "gram" if choose_solver(table, rank) == "gram" else "krylov"
-    return moments, decompose(table, None, triplet, rank, solver)[0]
+    if choose_solver(table, 1) == "gram" or rank * 8 > table.width:
+        return moments, decompose(table, None, triplet, rank, "gram" if table.numbers.is_wide else "krylov")[
+            0
+        ]
+    with single_threaded_blas():
+        found = problem.tracker.follow(column_operator(table, triplet), rank)
+    return moments, Decomposition(triplet, found.values, found.vectors, float(triplet.inertias.sum()))
 
 
 def _step(problem: Problem, filler: Filler, rank: int) -> tuple[Filler, float]:

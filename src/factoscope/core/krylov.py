@@ -12,6 +12,7 @@ RESOLVED = 1e-6  # below this share of the largest, rounding spoils an eigenvalu
 
 _RESIDUAL = 1e-9  # relative to the eigenvalue, whose own error is about its square
 _LARGEST_RESIDUAL = 1e-6
+_SPARE, _FIRST_STEPS = 8, 8  # of a tracker: directions past those wanted, and steps from a random start
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,30 @@ def leading_eigenpairs(operator: Operator, count: int, budget: float = np.inf) -
         if not real.all():
             break
     return Spectrum(values, locked.T)
+
+
+class Tracker:
+    """The leading pairs of an operator that changes little between calls. They become exact as it settles."""
+
+    def __init__(self) -> None:
+        self._rows: Floats | None = None
+
+    def follow(self, operator: Operator, count: int) -> Spectrum:
+        """Ritz pairs in the span of the last ones and of their images."""
+        random, is_first = np.random.default_rng(0), self._rows is None
+        rows = np.empty((0, operator.size)) if self._rows is None else self._rows
+        if (lacking := count + _SPARE - len(rows)) > 0:
+            fresh = _without(random.standard_normal((lacking, operator.size)), rows)
+            rows = np.vstack([rows, _orthonormal(fresh, (rows,), 1.0, random)])
+        images = operator.apply(rows.T).T
+        for _ in range(_FIRST_STEPS if is_first else 1):
+            fresh = _orthonormal(_without(images, rows), (rows,), float(np.abs(images).max()), random)
+            basis, images = np.vstack([rows, fresh]), np.vstack([images, operator.apply(fresh.T).T])
+            values, mixtures = np.linalg.eigh(images @ basis.T)
+            values, mixtures = values[: -len(rows) - 1 : -1], mixtures[:, : -len(rows) - 1 : -1].T
+            rows, images = mixtures @ basis, mixtures @ images
+        self._rows, kept = rows, int((values[:count] > operator.null).sum())
+        return Spectrum(values[:kept], rows[:kept].T)
 
 
 def end_of_tie(values: Floats, count: int) -> int:

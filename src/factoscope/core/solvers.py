@@ -150,7 +150,7 @@ def _by_gram(table: Table, triplet: Triplet, wanted: Wanted) -> Spectrum:
         # The largest columns have rounded the others out of the Gram matrix.
         if table.width <= _FULL_SPECTRUM:
             return _by_covariance(table, triplet, wanted)
-        if found := leading_eigenpairs(_column_operator(table, triplet), count):
+        if found := leading_eigenpairs(column_operator(table, triplet), count):
             return found
     return _to_columns(rows, table, triplet, products)
 
@@ -173,7 +173,7 @@ def _block(table: Table) -> int:
     return 2 if isinstance(table.numbers, Sparse) or not table.n_numbers else 16
 
 
-def _column_operator(table: Table, triplet: Triplet) -> Operator:
+def column_operator(table: Table, triplet: Triplet) -> Operator:
     def apply(block: Floats) -> Floats:
         return triplet.projector(covariance_times(table, triplet, triplet.projector(block)))
 
@@ -201,7 +201,7 @@ def _by_krylov(table: Table, triplet: Triplet, wanted: Wanted) -> Spectrum:
         by_rows = table.n_rows * 2 < table.width and not _is_graded(triplet.inertias)
         with single_threaded_blas():
             found = leading_eigenpairs(
-                (_row_operator if by_rows else _column_operator)(table, triplet), wanted, budget
+                (_row_operator if by_rows else column_operator)(table, triplet), wanted, budget
             )
         if found is not None:
             return _to_columns(found, table, triplet) if by_rows else found

@@ -1,9 +1,12 @@
 """Work shared among threads, each with one BLAS thread: on tall tables that beats threaded BLAS."""
 
+import math
+import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import cache
 from typing import TypeVar
@@ -47,9 +50,31 @@ def single_threaded_blas() -> Iterator[int]:
         _limiting.release()
 
 
+@cache
 def _pool(threads: int) -> ThreadPoolExecutor:
-    """For use under `single_threaded_blas`, whose limit MKL and OpenMP keep to the thread that set it."""
-    return ThreadPoolExecutor(threads, initializer=lambda: _blas().limit(limits=1))
+    """Kept, since starting threads costs as much as a short pass.
+
+    For use under `single_threaded_blas`, whose limit MKL and OpenMP keep to the thread that set it.
+    """
+    return ThreadPoolExecutor(threads, "factoscope", initializer=lambda: _blas().limit(limits=1))
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_pool.cache_clear)  # a child has none of its parent's threads
+
+
+def _in_order(task: Callable[[T], R], pieces: Iterable[T], threads: int, held: float) -> Iterator[R]:
+    running: deque[Future[R]] = deque()
+    try:
+        for piece in pieces:
+            running.append(_pool(threads).submit(task, piece))
+            if len(running) > held:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        # After a refusal or an interruption, nothing goes on working behind the caller's back.
+        wait([future for future in running if not future.cancel()])
 
 
 def in_threads(task: Callable[[T], R], pieces: Sequence[T]) -> Iterator[R]:
@@ -58,27 +83,14 @@ def in_threads(task: Callable[[T], R], pieces: Sequence[T]) -> Iterator[R]:
         yield from map(task, pieces)
         return
     with single_threaded_blas() as threads:
-        if threads == 1:
-            yield from map(task, pieces)
-        else:
-            with _pool(threads) as pool:
-                yield from pool.map(task, pieces)
+        yield from map(task, pieces) if threads == 1 else _in_order(task, pieces, threads, math.inf)
 
 
 def streamed_in_threads(task: Callable[[T], R], pieces: Iterable[T]) -> Iterator[R]:
     """As `in_threads`, for pieces that are too large to hold all at once."""
     with single_threaded_blas() as threads:
-        if threads == 1:
-            yield from map(task, pieces)
-            return
-        with _pool(held := min(threads, _MOST_HELD)) as pool:
-            running: deque[Future[R]] = deque()
-            for piece in pieces:
-                running.append(pool.submit(task, piece))
-                if len(running) > held:
-                    yield running.popleft().result()
-            while running:
-                yield running.popleft().result()
+        held = min(threads, _MOST_HELD)
+        yield from map(task, pieces) if threads == 1 else _in_order(task, pieces, held, held)
 
 
 def read_ahead(blocks: Iterator[T]) -> Iterator[T]:

@@ -63,7 +63,7 @@ class Frame(ABC):
         """Codes, -1 for a gap, and their levels: in the dtype's order, or else sorted."""
         values = self.series(column)
         if isinstance(values.dtype, pd.CategoricalDtype):
-            return values.array.codes, plain_levels(values.dtype.categories.tolist())
+            return _own_codes(values.array)
         whole = isinstance(values.dtype, np.dtype) and values.dtype.kind in "iub" and len(values)
         if whole and (counted := _count_small_integers(values.to_numpy())):
             return counted
@@ -180,6 +180,10 @@ class PandasFrame(Frame):
     def series(self, column: int) -> pd.Series:
         return pd.Series(self._arrays[column], self.own_labels, self._arrays[column].dtype, copy=False)
 
+    def categories(self, column: int) -> tuple[Integers, Levels]:
+        values = self._arrays[column]
+        return _own_codes(values) if isinstance(values, pd.Categorical) else super().categories(column)
+
     @cached_property
     def _arrays(self) -> list[Any]:
         # The public way makes a Series of each column, at twenty times the cost.
@@ -217,6 +221,10 @@ def _single_array(frame: pd.DataFrame) -> np.ndarray | None:
         ):
             return None
     return frame.to_numpy()
+
+
+def _own_codes(values: pd.Categorical) -> tuple[Integers, Levels]:
+    return values.codes, plain_levels(values.categories.tolist())
 
 
 def plain_levels(values: list[Any]) -> Levels:
