@@ -23,7 +23,9 @@ lint: .venv/lint
 	$(BIN)/lint-imports --no-cache
 	npx --yes @biomejs/biome@2.6.13 ci
 
+# An installed wheel has its bytecode, which a whole command's time depends on.
 bench: .venv/bench
+	$(BIN)/python -m compileall -q src
 	$(BIN)/python benchmarks/run.py $(TOPICS)
 
 docs: .venv/docs

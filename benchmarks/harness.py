@@ -72,7 +72,7 @@ def measure(side: Side, data: Any) -> Measure | None:
     time.sleep(0.3)
     first = run(side, data)
     best, spent, runs = first.seconds, first.seconds, 1
-    while (spent < _SECONDS_PER_SIDE and runs < 300) or (runs < 7 and spent < 10 * _SECONDS_PER_SIDE):
+    while (spent < _SECONDS_PER_SIDE and runs < 300) or (runs < 7 and spent < 4 * _SECONDS_PER_SIDE):
         seconds = run(side, data).seconds if isinstance(side, Command) else _seconds(side, data)
         best, spent, runs = min(best, seconds), spent + seconds, runs + 1
     return Measure(best, first.megabytes, first.answer)

@@ -36,6 +36,12 @@ def csv_file():
     return path
 
 
+def wide_text():
+    path = Path(_FOLDER.name) / "answers.csv"
+    pl.DataFrame(np.random.default_rng(0).choice(["yes", "no", "maybe"], (50, 1000))).write_csv(path)
+    return path
+
+
 @cache
 def parquet_folder(n_files):
     """400 MB to a file."""
@@ -106,7 +112,21 @@ JOBS = [
             lambda path: [FACTOSCOPE, "pca", path, "--json"], lambda text: json.loads(text)["eigenvalues"][:5]
         ),
         {"pandas and scikit-learn": PANDAS_SCRIPT},
-        "1.5×, in less memory",
+        "2×, in less memory",
+    ),
+    Job(
+        "`factoscope pca` on Spotify, whole process",
+        lambda: Path(__file__).parents[2] / "examples" / "spotify.csv",
+        Command(lambda path: [FACTOSCOPE, "pca", path], lambda _: 1),
+        {"merely importing scikit-learn's PCA": script("import sklearn.decomposition", lambda _: 1)},
+        "1.5×",
+    ),
+    Job(
+        "`read_table`, 50 × 1,000 columns of text",
+        wide_text,
+        lambda path: fs.read_table(path).shape,
+        {"pandas": lambda path: pd.read_csv(path).shape},
+        "0.2×",
     ),
     Job("`factoscope --help`", lambda: None, Command(lambda _: [FACTOSCOPE, "--help"]), target="0.3 s"),
     Job("PCA of 0.8 GB of Parquet, whole process", lambda: parquet_folder(2), STREAMED),

@@ -9,6 +9,7 @@ from scipy.special import chdtri
 from factoscope.aliases import TableLike
 from factoscope.choices import Language
 from factoscope.core.decomposition import Decomposition
+from factoscope.core.numbers import ALL
 from factoscope.core.points import Points
 from factoscope.core.row_count import RowCount
 from factoscope.core.types import Floats, Integers
@@ -154,8 +155,8 @@ def outliers(model: Model, data: TableLike | None = None, *, confidence: float =
     cloud = analysis.fitted_rows() if data is None else analysis.project(data)
     points, counted = cloud.points, analysis.row_count()
     standard = points.coordinates / np.sqrt(found.kept)
-    (score, residual), axis = _distances(points, found), np.abs(standard).argmax(axis=1)
-    largest = np.take_along_axis(standard, axis[:, None], 1)[:, 0] ** 2
+    (score, residual), (axis, farthest) = _distances(points, found), _farthest_axis(standard)
+    largest = farthest**2
     # A row counts as one observation, even if it stands for many; a new profile's weight is not known.
     masses = points.masses if data is None else 0.0 if counted is None else 1 / counted.nominal
     if counted is not None and counted.repeats:
@@ -165,7 +166,7 @@ def outliers(model: Model, data: TableLike | None = None, *, confidence: float =
     cutoff, bulk = _orthogonal_cutoff(fitted, confidence), None
     if held := analysis.clouds().get("rows"):
         own = held.points
-        (rows,) = np.nonzero(np.broadcast_to(own.masses, len(own.coordinates)))
+        rows = ALL if np.all(own.masses) else np.flatnonzero(own.masses)
         weights = analysis.row_weights()
         weights = None if weights is None else weights[rows]
         along, away = (score, residual) if data is None else _distances(own, found)
@@ -181,8 +182,8 @@ def outliers(model: Model, data: TableLike | None = None, *, confidence: float =
         center[:_ROBUST_AXES] = bulk.scatter.center
         spread[:_ROBUST_AXES] = np.sqrt(bulk.scatter.covariance.diagonal())
     robust_cutoff, names = bulk.cutoff if bulk else np.inf, cloud.axes.names()
-    deviations = (standard - center) / spread
-    far_axis = np.abs(deviations).argmax(axis=1)
+    standard -= center
+    far_axis, deviation = _farthest_axis(np.divide(standard, spread, out=standard))
     flags = {
         "far_on_axes": (score > score_cutoff) | (robust > robust_cutoff),
         "far_from_axes": residual > cutoff,
@@ -197,10 +198,10 @@ def outliers(model: Model, data: TableLike | None = None, *, confidence: float =
         "outlier": np.any(list(flags.values()), axis=0),
         "robust_distance": robust,
         "far_axis": pd.Categorical.from_codes(far_axis, names),
-        "deviation": np.take_along_axis(deviations, far_axis[:, None], 1)[:, 0],
+        "deviation": deviation,
     }
     return Outliers(
-        pd.DataFrame(table, cloud.index),
+        pd.DataFrame(table, cloud.index, copy=False),
         score_cutoff,
         cutoff,
         confidence,
@@ -221,6 +222,16 @@ def _bulk(fitted: Fitted, coordinates: Floats, weights: Floats | None, confidenc
     halves = found.projector[is_binary | (active >= len(fitted.layout.numbers)), :_ROBUST_AXES] / units / 2
     weights = np.ones(len(coordinates)) if weights is None else weights
     return find_bulk(coordinates / units, weights, fitted.moments.size, halves.T @ halves, confidence)
+
+
+def _farthest_axis(standard: Floats) -> tuple[Integers, Floats]:
+    """For each row, the axis on which it lies farthest, and its place there. `argmax` is slow across rows."""
+    axes, size = np.zeros(len(standard), np.int32), np.abs(standard[:, 0])
+    for axis in range(1, standard.shape[1]):
+        own = np.abs(standard[:, axis])
+        np.maximum(axes, (own > size) * np.int32(axis), out=axes)
+        np.maximum(size, own, out=size)
+    return axes, standard[np.arange(len(axes)), axes]
 
 
 def _reach_of_a_blank(fitted: Fitted) -> tuple[float, float]:

@@ -11,6 +11,7 @@ from factoscope.core.types import Floats
 _COVERAGE = 0.75
 _ROWS_PER_AXIS = 4  # with fewer, some part of any cloud is nearly flat
 _MOST_ROWS = 20_000
+_MOST_RANKED = 100_000
 _MOST_SEARCHED = 3000
 _MOST_STEPS = 50
 
@@ -61,6 +62,8 @@ def _tail_reach(distances: Floats, weights: Floats) -> float:
 
 def usual_limit(distances: Floats, weights: Floats | None, confidence: float) -> float:
     """A robust quantile, for rows far from normal. The power 2/3 makes distances nearly symmetric."""
+    if weights is None and len(distances) > _MOST_RANKED:
+        distances = distances[np.random.default_rng(0).integers(len(distances), size=_MOST_RANKED)]
     middle, spread = median_and_deviation(distances ** (2 / 3), weights)
     return float(max(middle + ndtri(confidence) * spread, 0) ** 1.5 * (1 + 1e-9))
 

@@ -6,11 +6,11 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
-from factoscope.clusters import HCPC
 from factoscope.errors import DataError
 from factoscope.interpret.orientation import flip, name_axes
 from factoscope.messages import say
 from factoscope.model.estimator import Estimator, Layer
+from factoscope.model.interface import Model
 from factoscope.model.ordination import Ordination
 from factoscope.narrative.python_code import fit_lines
 from factoscope.tables.correlation import Correlation
@@ -58,6 +58,8 @@ def run_steps(
                 say("The clusters were found on a random sample of {count:,} rows.", count=len(sample))
             )
         rows = design.table.data if sample is None else sample
+        from factoscope.clusters import HCPC
+
         clusters = model.like(HCPC).from_fitted(
             model, rows, design.weights, n_clusters=request.clusters, linkage=request.linkage
         )
@@ -158,10 +160,10 @@ def _fit(model: Ordination, design: Design, scheduler: str | None) -> None:
 
 
 def _code(model: Ordination, design: Design, request: Request) -> str:
-    whole = (
-        HCPC(model, None if request.clusters == "auto" else request.clusters, linkage=request.linkage)
-        if request.clusters
-        else model
-    )
+    whole: Model = model
+    if request.clusters:
+        from factoscope.clusters import HCPC
+
+        whole = HCPC(model, None if request.clusters == "auto" else request.clusters, linkage=request.linkage)
     lines = ["import factoscope as fs", *design.table.code, *design.code]
     return "\n".join([*lines, *fit_lines(whole, "df", design.weights_code, model), "print(model.summary())"])
