@@ -23,6 +23,7 @@ import pandas as pd
 
 RSCRIPT = os.environ.get("RSCRIPT", "Rscript")
 _SECONDS_PER_SIDE = 2.0
+_NOT_INSTALLED = 3
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ class Measure:
 
 
 def measure(side: Side, data: Any) -> Measure | None:
-    """The best time of several runs, or None for an R peer where R is not installed."""
+    """The best time of several runs, or None for an R peer that is not installed."""
     if isinstance(side, R):
         return _run_r(side, data) if shutil.which(RSCRIPT) else None
     run = _run_command if isinstance(side, Command) else _run_function
@@ -118,11 +119,12 @@ def _run_command(command: Command, data: Any) -> Measure:
     return Measure(seconds, kilobytes / 1e3, command.answer(printed))
 
 
-def _run_r(peer: R, data: Any) -> Measure:
+def _run_r(peer: R, data: Any) -> Measure | None:
     with tempfile.TemporaryDirectory() as folder:
         pd.DataFrame(data).to_csv(Path(folder) / "data.csv", index=False)
         script = f"""
-            for (name in strsplit("{peer.packages}", "[ ,]+")[[1]]) library(name, character.only = TRUE)
+            for (name in strsplit("{peer.packages}", "[ ,]+")[[1]])
+                if (!require(name, character.only = TRUE)) quit(status = {_NOT_INSTALLED})
             df <- read.csv("data.csv", stringsAsFactors = TRUE, na.strings = "")
             times <- c()
             while (length(times) < 1 || (sum(times) < 10 && length(times) < 5)) {{
@@ -134,6 +136,10 @@ def _run_r(peer: R, data: Any) -> Measure:
             jsonlite::write_json(result, "result.json", digits = NA, auto_unbox = TRUE)
         """
         (Path(folder) / "peer.R").write_text(script)
-        subprocess.run([RSCRIPT, "peer.R"], cwd=folder, check=True, capture_output=True)
+        finished = subprocess.run([RSCRIPT, "peer.R"], cwd=folder, check=False, capture_output=True)
+        if finished.returncode == _NOT_INSTALLED:
+            print(f"Skipped, since R lacks one of: {peer.packages}", file=sys.stderr)
+            return None
+        finished.check_returncode()
         result = json.loads((Path(folder) / "result.json").read_text())
     return Measure(result["seconds"], None, result["answer"])

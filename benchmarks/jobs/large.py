@@ -11,6 +11,7 @@ from pathlib import Path
 
 import dask.array as da
 import numpy as np
+import pandas as pd
 import polars as pl
 from dask_ml.decomposition import PCA as DaskPCA
 from harness import Command, Job
