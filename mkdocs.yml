@@ -25,13 +25,18 @@ plugins:
             show_source: false
 nav:
   - Which method?: index.md
+  - Tutorial: tutorial.md
   - Methods:
       - pca.md
       - ca.md
       - mca.md
       - famd.md
       - mfa.md
+      - discriminant.md
+      - constraints.md
+      - distances.md
       - factor-analysis.md
+      - confirmatory.md
       - clustering.md
       - exact.md
   - Results:
@@ -43,6 +48,7 @@ nav:
       - awkward-data.md
       - large-data.md
   - Reference:
+      - glossary.md
       - command-line.md
       - coming-from.md
       - api.md

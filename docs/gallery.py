@@ -62,6 +62,24 @@ def of_other_tables():
     yield "factor_diagram", fs.plot.factor_diagram(factors)
 
 
+def of_the_tutorial():
+    penguins = fs.read_table(EXAMPLES / "penguins.csv")
+    pca = fs.PCA(supplementary=["species", "island", "sex"]).fit(penguins)
+    yield "tutorial_scree", fs.plot.scree(pca)
+    yield "tutorial_circle", fs.plot.correlation_circle(pca)
+    yield "tutorial_biplot", fs.plot.biplot(pca, color="species", data=penguins, labels=False)
+
+
+def of_other_methods():
+    meadows = fs.read_table(EXAMPLES / "dune.csv", exclude=["moisture", "use", "manure"])
+    yield "triplot", fs.plot.triplot(fs.CanonicalCA(constraints=["soil_depth", "management"]).fit(meadows))
+    tracks = fs.read_table(EXAMPLES / "spotify.csv").loc[:, "danceability":"tempo"]
+    yield "outliers", fs.plot.outliers(fs.PCA(3).fit(tracks))
+    survey = fs.read_table(EXAMPLES / "survey.csv", missing_values=-99)
+    keys = {name: list(survey.filter(like=f"{name}_")) for name in ("calm", "order", "warm")}
+    yield "path_diagram", fs.plot.factor_diagram(fs.CFA(keys, ordinal=True).fit(survey))
+
+
 def of_a_crowd():
     random = np.random.default_rng(0)
     centres = random.normal(0, 2, (3, 5))[random.integers(3, size=200_000)]
@@ -78,6 +96,6 @@ def save(figure, path, dpi):
 if __name__ == "__main__":
     warnings.simplefilter("ignore", fs.DataWarning)
     (DOCS / "images").mkdir(exist_ok=True)
-    for figures in (of_tracks, of_penguins, of_other_tables, of_a_crowd):
+    for figures in (of_tracks, of_penguins, of_other_tables, of_the_tutorial, of_other_methods, of_a_crowd):
         for name, figure in figures():
             save(figure, DOCS / "images" / f"{name}.png", {"biplot": 130, "panels": 60}.get(name, 80))
