@@ -73,11 +73,6 @@ JOBS = [
         "10× lavaan",
         1e-6,
     ),
-    Job(
-        "Full-information ML on the same, 2% gaps",
-        partial(items, missing=0.02),
-        ours,
-        {"lavaan": lavaan(', missing = "ml"')},
-        tolerance=1e-4,
-    ),
+    # lavaan takes over five minutes here, so the tests compare with it on a smaller table.
+    Job("Full-information ML on the same, 2% gaps", partial(items, missing=0.02), ours),
 ]
