@@ -133,7 +133,9 @@ def with_extras():
 
 
 def every_table(table):
-    model = fs.PCA(supplementary=table.columns[10:]).fit(table, sample_weight=1 + np.arange(len(table)) % 3)
+    model = fs.PCA(supplementary=table.columns[10:], weight_kind="counts").fit(
+        table, sample_weight=1 + np.arange(len(table)) % 3
+    )
     for cloud in (model.rows_, model.columns_, model.supplementary_columns_, model.supplementary_categories_):
         _ = cloud.coordinates, cloud.cos2, cloud.contributions
     return np.abs(model.supplementary_categories_.v_test).max()

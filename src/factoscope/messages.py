@@ -18,9 +18,9 @@ class Message(str):
     """An English sentence that remembers its template and fields, so that it can be translated later."""
 
     template: str
-    fields: dict[str, Any]
+    fields: dict[str, object]
 
-    def __new__(cls, template: str, fields: dict[str, Any]) -> Self:
+    def __new__(cls, template: str, fields: dict[str, object]) -> Self:
         message = super().__new__(cls, template.format(**fields))
         message.template, message.fields = template, fields
         return message
@@ -54,7 +54,7 @@ def translate(text: str, language: str) -> str:
     return catalogue(language).get(text.template, text.template).format(**fields)
 
 
-def _translate_field(value: Any, language: str) -> Any:
+def _translate_field(value: object, language: str) -> object:
     if isinstance(value, ValueError) and value.args:
         value = value.args[0]  # a refusal that is passed on
     if isinstance(value, str):

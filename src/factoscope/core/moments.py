@@ -1,7 +1,6 @@
 """Means, variances and covariances of a block of rows. They merge, so threads, files and Dask share them."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -249,7 +248,7 @@ def _first_shift(table: Table, reach: float) -> tuple[Floats | None, float]:
 
 
 def _finish(
-    table: Table, crossed: slice, weight: float, shift: Floats, sums: tuple[Any, ...]
+    table: Table, crossed: slice, weight: float, shift: Floats, sums: tuple[Floats, ...]
 ) -> _NumericMoments:
     offset, squares, products, by_pack = (total / weight for total in sums)
     by_level = table.indicators.expansion.T @ by_pack if table.indicators.width else by_pack
@@ -259,12 +258,12 @@ def _finish(
 
 def _sum_by_rows(
     table: Table, crossed: slice, shift: Floats | None, dtype: type[np.floating] = np.float64
-) -> tuple[Floats, tuple[Any, ...]]:
+) -> tuple[Floats, tuple[Floats, ...]]:
     n_crossed = len(range(table.n_numbers)[crossed])
     nearly_all = n_crossed * 2 >= table.n_numbers
     n_packed = table.indicators.expansion.shape[0] if table.indicators.width else 0
 
-    def visit(tile: Tile, rows: slice, _: slice, scratch: Floats) -> tuple[Any, ...]:
+    def visit(tile: Tile, rows: slice, _: slice, scratch: Floats) -> tuple[Floats, ...]:
         tile = shifted(tile, shift, scratch)
         roots = np.ones(tile.shape[0], dtype) if table.weights is None else np.sqrt(table.weights[rows])
         if table.weights is not None:
@@ -283,7 +282,7 @@ def _sum_by_rows(
     return np.zeros(table.n_numbers) if shift is None else shift, sums
 
 
-def _sum_by_columns(table: Table, crossed: slice) -> tuple[Floats, tuple[Any, ...]]:
+def _sum_by_columns(table: Table, crossed: slice) -> tuple[Floats, tuple[Floats, ...]]:
     roots = np.ones(table.n_rows) if table.weights is None else np.sqrt(table.weights)
     heaviest = int(roots.argmax())
     left = table.numbers.select(np.arange(table.n_numbers)[crossed]).to_array()

@@ -214,7 +214,7 @@ def scaled(tile: Tile, factors: Tile, scratch: Floats) -> Tile:
 
 def sweep(
     numbers: Numbers,
-    visit: Callable[[Tile, slice, slice, Floats], tuple[Any, ...] | None],
+    visit: Callable[[Tile, slice, slice, Floats], tuple[Floats, ...] | None],
     by_rows: bool,
     least: int = 1,
     dtype: type[np.floating] = np.float64,
@@ -226,7 +226,7 @@ def sweep(
 
     def task(share: slice) -> tuple[Any, ...]:
         scratch: np.ndarray = np.empty(2 * cells, dtype)  # room for the tile, then for as much again
-        total: tuple[Any, ...] = ()
+        total: tuple[Floats, ...] = ()
         # Gaps and infinities are found afterwards, from the sums that they spoil.
         with np.errstate(invalid="ignore", over="ignore"):
             for run in tiles[share]:
@@ -236,7 +236,7 @@ def sweep(
 
     if len(tiles) == 1:
         return task(ALL)
-    total: tuple[Any, ...] = ()
+    total: tuple[Floats, ...] = ()
     # Large partial sums are made in fewer tasks, so that few are held at once.
     tasks = _MOST_TASKS if least < 1024 else _MOST_TASKS // 4
     for part in in_threads(task, slices(len(tiles), -(-len(tiles) // tasks))):
@@ -245,7 +245,7 @@ def sweep(
     return total
 
 
-def _added(total: tuple[Any, ...], part: tuple[Any, ...] | None) -> tuple[Any, ...]:
+def _added(total: tuple[Floats, ...], part: tuple[Floats, ...] | None) -> tuple[Floats, ...]:
     if not total or not part:
         return total or part or ()
     for array, addend in zip(total, part, strict=True):

@@ -1,7 +1,5 @@
 """Products with a centred table, tile by tile, with the centring implicit wherever that is accurate."""
 
-from typing import Any
-
 import numpy as np
 
 from factoscope.core.moments import FOR_PRODUCTS, FOR_SPECTRA, FOR_SQUARES, needed_shift
@@ -46,7 +44,7 @@ def back_project(table: Table, triplet: Triplet, values: Floats) -> Floats:
     by_rows = not table.numbers.is_wide
     out = np.empty((values.shape[1], table.width))
 
-    def visit(tile: Tile, rows: slice, columns: slice, scratch: Floats) -> tuple[Any, ...] | None:
+    def visit(tile: Tile, rows: slice, columns: slice, scratch: Floats) -> tuple[Floats, ...] | None:
         product = _premultiplied(values[rows].T, shifted(tile, _part(shift, columns), scratch))
         if by_rows:
             return (product,)
@@ -72,7 +70,7 @@ def covariance_times(table: Table, triplet: Triplet, projector: Floats) -> Float
     left = np.ascontiguousarray(projector.T)
     origin = (left @ offset)[:, None]
 
-    def visit(tile: Tile, rows: slice, _: slice, scratch: Floats) -> tuple[Any, ...]:
+    def visit(tile: Tile, rows: slice, _: slice, scratch: Floats) -> tuple[Floats, ...]:
         tile = shifted(tile, shift, scratch)
         scores = (_premultiplied(left, tile.T) - origin) * shares[rows]
         return _premultiplied(scores, tile), scores.sum(axis=1)
@@ -87,7 +85,7 @@ def gram(table: Table, triplet: Triplet) -> Floats:
     shift, _ = _centring(table, triplet, FOR_SPECTRA)
     unit = bool((root[:split] == 1).all())
 
-    def visit(tile: Tile, _: slice, columns: slice, scratch: Floats) -> tuple[Any, ...]:
+    def visit(tile: Tile, _: slice, columns: slice, scratch: Floats) -> tuple[Floats, ...]:
         tile = shifted(tile, _part(shift, columns), scratch)
         tile = tile if unit else scaled(tile, root[:split][columns], scratch)
         return (dense(tile @ tile.T),)
@@ -141,7 +139,7 @@ def _project_numbers(
         metric = triplet.root[: table.n_numbers] ** 2
         left[-1], constant[-1] = -2 * metric * offset, metric @ offset**2
 
-    def visit(tile: Tile, rows: slice, columns: slice, scratch: Floats) -> tuple[Any, ...] | None:
+    def visit(tile: Tile, rows: slice, columns: slice, scratch: Floats) -> tuple[Floats, ...] | None:
         tile = shifted(tile, _part(shift, columns), scratch)
         # The squares go first: they fetch the tile from memory quicker than BLAS does.
         norms = _row_squares(tile, metric[columns], scratch) if diagonal_norms else None

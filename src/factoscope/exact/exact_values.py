@@ -173,7 +173,7 @@ class Table:
 
 
 def exact_table(
-    table: Any, most_rows: int, most_columns: int, mirrored: bool = False, diagonal: int | None = None
+    table: object, most_rows: int, most_columns: int, mirrored: bool = False, diagonal: int | None = None
 ) -> Table:
     """Read rows, an array, a matrix, a data frame or a dictionary of columns.
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from numbers import Real
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -133,7 +133,7 @@ def _fill(book: "Workbook", tables: Mapping[str, pd.DataFrame]) -> None:
                 sheet.write_string(row, column, str(value))
 
 
-def _cells(flat: pd.DataFrame) -> Iterator[tuple[int, int, Any]]:
+def _cells(flat: pd.DataFrame) -> Iterator[tuple[int, int, object]]:
     for row, values in enumerate(flat.itertuples(index=False, name=None), 1):
         for column, value in enumerate(values):
             yield row, column, value

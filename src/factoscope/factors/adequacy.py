@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, field
 from numbers import Real
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from factoscope.aliases import Label, TableLike, Weights
+from factoscope.choices import CorrelationKind
 from factoscope.core.chi_square import ChiSquare
 from factoscope.core.row_count import WeightKindOption
 from factoscope.core.types import Floats
@@ -38,18 +39,18 @@ class Adequacy:
 class Pruning:
     """`steps` has a row for the full set, then one after each drop: the overall KMO and the worst item's."""
 
-    kept: list[Any]
-    dropped: list[Any]
+    kept: list[Label]
+    dropped: list[Label]
     steps: pd.DataFrame
     kmo: Adequacy = field(repr=False)
     correlation: Correlation = field(repr=False)
 
 
 def kmo(
-    data: Any,
-    correlation: str = "pearson",
+    data: TableLike | Correlation,
+    correlation: CorrelationKind = "pearson",
     *,
-    sample_weight: Any = None,
+    sample_weight: Weights = None,
     weight_kind: WeightKindOption = "auto",
 ) -> Adequacy:
     """The Kaiser-Meyer-Olkin measure of a table or a `Correlation`, overall and for each item.
@@ -61,10 +62,10 @@ def kmo(
 
 
 def bartlett_sphericity(
-    data: Any,
-    correlation: str = "pearson",
+    data: TableLike | Correlation,
+    correlation: CorrelationKind = "pearson",
     *,
-    sample_weight: Any = None,
+    sample_weight: Weights = None,
     weight_kind: WeightKindOption = "auto",
 ) -> ChiSquare:
     """Test that the items are all uncorrelated. A small p-value says there is something to factor.
@@ -79,7 +80,7 @@ def bartlett_sphericity(
 
 
 def bartlett_variances(
-    data: Any, *, sample_weight: Any = None, weight_kind: WeightKindOption = "auto"
+    data: TableLike, *, sample_weight: Weights = None, weight_kind: WeightKindOption = "auto"
 ) -> ChiSquare:
     """Test that the columns have equal variances. It says nothing of whether they can be factored.
 
@@ -99,11 +100,11 @@ def bartlett_variances(
 
 
 def prune_by_kmo(
-    data: Any,
+    data: TableLike | Correlation,
     threshold: float = 0.5,
-    correlation: str = "pearson",
+    correlation: CorrelationKind = "pearson",
     *,
-    sample_weight: Any = None,
+    sample_weight: Weights = None,
     weight_kind: WeightKindOption = "auto",
 ) -> Pruning:
     """Drop the item with the lowest KMO, and measure again, until all reach `threshold` or 3 are left.
@@ -119,7 +120,7 @@ def prune_by_kmo(
     whole = _prepared(data, correlation, sample_weight, weight_kind)
     names, matrix = whole.matrix.columns.tolist(), whole.matrix.to_numpy()
     inverse, kept = np.linalg.inv(matrix), np.arange(len(names))
-    dropped: list[Any] = []
+    dropped: list[Label] = []
     steps = []
     while True:
         overall, by_item = _measures(matrix[np.ix_(kept, kept)], inverse)
@@ -167,7 +168,12 @@ def _measures(matrix: Floats, inverse: Floats) -> tuple[float, Floats]:
     return float(plain.sum() / (plain + partial).sum()), plain / (plain + partial)
 
 
-def _prepared(data: Any, method: str, sample_weight: Any, weight_kind: WeightKindOption) -> Correlation:
+def _prepared(
+    data: TableLike | Correlation,
+    method: CorrelationKind,
+    sample_weight: Weights,
+    weight_kind: WeightKindOption,
+) -> Correlation:
     correlation = factorable_input(data, method, sample_weight, weight_kind)
     warn(correlation.notes)
     return correlation

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Real
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from factoscope.aliases import TableLike, Weights
+from factoscope.aliases import Label, TableLike, Weights
+from factoscope.choices import CorrelationKind, MissingPairs
 from factoscope.core.row_count import RowCount, WeightKind, WeightKindOption
 from factoscope.core.table import Table
 from factoscope.core.threads import single_threaded_blas
@@ -43,7 +44,7 @@ class Recipe:
     method: str = "pearson"
     correction: float | None = None
     thresholds: str = "global"
-    continuous: Sequence[Any] | None = None
+    continuous: Sequence[Label] | None = None
 
     def __post_init__(self) -> None:
         require_choice("The correlation method", self.method, METHODS)
@@ -91,15 +92,15 @@ def only_items(correlation: Correlation, kept: Integers) -> Correlation:
 
 
 def correlate(
-    data: Any,
-    method: str = "pearson",
+    data: TableLike,
+    method: CorrelationKind = "pearson",
     *,
-    sample_weight: Any = None,
-    missing: str = "pairwise",
+    sample_weight: Weights = None,
+    missing: MissingPairs = "pairwise",
     smooth: bool = True,
     correction: float | None = None,
-    thresholds: str = "global",
-    continuous: Sequence[Any] | None = None,
+    thresholds: Literal["global", "pairwise"] = "global",
+    continuous: Sequence[Label] | None = None,
     weight_kind: WeightKindOption = "auto",
 ) -> Correlation:
     """Correlate the columns of a table.
@@ -175,7 +176,10 @@ def correlate_answers(source: Input, answers: Answers, recipe: Recipe) -> Correl
 
 
 def factorable_input(
-    data: "TableLike | Correlation", method: str, sample_weight: Weights, weight_kind: WeightKindOption
+    data: "TableLike | Correlation",
+    method: CorrelationKind,
+    sample_weight: Weights,
+    weight_kind: WeightKindOption,
 ) -> Correlation:
     """The correlations of a table, or those given, ready to be factored."""
     if isinstance(data, Correlation):
@@ -197,7 +201,7 @@ def factorable_answers(source: Input, answers: Answers, recipe: Recipe) -> Corre
     return factorable(correlation)
 
 
-def factorable(correlation: Correlation, sample_weight: Any = None) -> Correlation:
+def factorable(correlation: Correlation, sample_weight: Weights = None) -> Correlation:
     """The same correlations as a positive definite matrix, or a refusal if it is singular."""
     if sample_weight is not None:
         raise DataError(

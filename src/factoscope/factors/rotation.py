@@ -4,11 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from numbers import Real
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
+from factoscope.aliases import Seed
+from factoscope.choices import RotationName
 from factoscope.core.decomposition import axis_signs
 from factoscope.core.threads import single_threaded_blas
 from factoscope.core.types import Floats
@@ -71,7 +74,27 @@ class Rotation:
         return self.loadings @ self.factor_correlations
 
 
-def rotate(loadings: Any, method: str | None = "oblimin", **options: Any) -> Rotation:
+class RotationOptions(TypedDict, total=False):
+    """The keyword options of `rotate`, which describes each one."""
+
+    oblique: bool | None
+    normalize: bool | None
+    n_starts: int
+    max_iter: int
+    random_state: Seed
+    gamma: float
+    power: float
+    normalize_target: bool
+    delta: float
+    kappa: float
+    target: pd.DataFrame | ArrayLike
+
+
+def rotate(
+    loadings: pd.DataFrame | ArrayLike,
+    method: RotationName | None = "oblimin",
+    **options: Unpack[RotationOptions],
+) -> Rotation:
     """Rotate orthogonal loadings, items by factors. Factors come out strongest first, with positive sums.
 
     `method` is "varimax", "quartimax", "equamax", "parsimax" or "bifactor", which are orthogonal, or
@@ -101,7 +124,7 @@ def rotated(
     normalize: bool | None = None,
     n_starts: int = 20,
     max_iter: int = 2000,
-    random_state: Any = 0,
+    random_state: Seed = 0,
     **options: Any,
 ) -> Rotation:
     """`rotate` for loadings that are known to be sound. It issues no warning."""
@@ -192,7 +215,7 @@ def _arranged(loadings: Floats, matrix: Floats, n_fixed: int) -> Floats:
     return (matrix * positive_signs(pattern))[:, order]
 
 
-def _checked_loadings(loadings: Any) -> pd.DataFrame:
+def _checked_loadings(loadings: object) -> pd.DataFrame:
     try:
         frame = pd.DataFrame(loadings).astype(float)
     except (TypeError, ValueError):
@@ -207,7 +230,7 @@ def _checked_loadings(loadings: Any) -> pd.DataFrame:
 
 
 def checked_options(
-    name: str, options: dict[str, Any], allowed: tuple[str, ...], loadings: pd.DataFrame
+    name: str, options: dict[str, object], allowed: tuple[str, ...], loadings: pd.DataFrame
 ) -> dict[str, Any]:
     for option, value in options.items():
         if option not in allowed:

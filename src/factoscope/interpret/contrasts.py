@@ -1,18 +1,18 @@
 """From crossed sums to the lines of a description: each group against all the rows, or links to a number."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 from scipy.special import chdtrc
 
+from factoscope.aliases import Label
 from factoscope.core.types import EPSILON, Floats
 from factoscope.interpret.long_tables import Lines, lines
 from factoscope.interpret.significance import count_v_test, explained_p, normal_p
 from factoscope.tables.frames import Levels
 
 
-def groups_by_numbers(names: list[Any], powers: Floats, shift: Floats) -> Lines:
+def groups_by_numbers(names: list[Label], powers: Floats, shift: Floats) -> Lines:
     counts, size = powers[0], powers[0].sum(axis=0)
     means, variances = _mean_and_variance(powers)
     mean, variance = _mean_and_variance(powers.sum(axis=1))
@@ -38,7 +38,7 @@ def groups_by_numbers(names: list[Any], powers: Floats, shift: Floats) -> Lines:
     )
 
 
-def groups_by_levels(name: Any, levels: Levels, counts: Floats) -> Lines:
+def groups_by_levels(name: Label, levels: Levels, counts: Floats) -> Lines:
     """`counts` is group × level."""
     in_group, in_level, size = counts.sum(axis=1, keepdims=True), counts.sum(axis=0), float(counts.sum())
     share, overall = counts / in_group, in_level / size
@@ -64,7 +64,7 @@ def groups_by_levels(name: Any, levels: Levels, counts: Floats) -> Lines:
     )
 
 
-def target_by_numbers(names: list[Any], powers: Floats, shift: Floats) -> Lines:
+def target_by_numbers(names: list[Label], powers: Floats, shift: Floats) -> Lines:
     size = powers[0, 0]
     mean, variance = _mean_and_variance(powers[:, 0])
     target_mean, target_variance = _mean_and_variance(powers[0])
@@ -73,7 +73,7 @@ def target_by_numbers(names: list[Any], powers: Floats, shift: Floats) -> Lines:
     return lines(1, names, None, kind="numeric", **_correlated(correlation, size), count=size)
 
 
-def target_by_levels(name: Any, levels: Levels, sums: Floats, shift: float) -> Iterator[Lines]:
+def target_by_levels(name: Label, levels: Levels, sums: Floats, shift: float) -> Iterator[Lines]:
     """`sums` is power × level."""
     counts, size = sums[0], sums[0].sum()
     means, _ = _mean_and_variance(sums)

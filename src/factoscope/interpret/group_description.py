@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
+from factoscope.aliases import ColumnList, Label, TableLike, Weights
 from factoscope.core.row_count import WeightKindOption
 from factoscope.core.types import Floats, Integers
 from factoscope.errors import DataError, require_share, warn
@@ -38,13 +39,13 @@ _OF_TARGET = [*_SHARED, "correlation", "eta2", "estimate"]
 
 
 def describe_groups(
-    data: Any,
-    by: Any,
+    data: TableLike,
+    by: Label | ArrayLike,
     *,
-    sample_weight: Any = None,
+    sample_weight: Weights = None,
     weight_kind: WeightKindOption = "auto",
-    categorical: Any = None,
-    numeric: Any = None,
+    categorical: ColumnList = None,
+    numeric: ColumnList = None,
     alpha: float = 0.05,
 ) -> pd.DataFrame:
     """What sets each group apart, among the numeric and the categorical columns: the largest effects first.
@@ -160,7 +161,7 @@ def _by_group(table: pd.DataFrame, groups: Levels) -> pd.DataFrame:
     return table.assign(group=names).reindex(columns=_OF_GROUPS)
 
 
-def _variables(crossed: Crossed, layout: Layout) -> Iterator[tuple[Any, Levels, Floats]]:
+def _variables(crossed: Crossed, layout: Layout) -> Iterator[tuple[Label, Levels, Floats]]:
     """Each categorical variable without its gaps. Identifiers describe nothing."""
     identifiers = []
     for name, levels, sums in zip(

@@ -1,11 +1,11 @@
 """The `by` of a description, block by block: a column of the table, or values given beside it."""
 
 from collections.abc import Hashable
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from factoscope.aliases import ColumnList
 from factoscope.errors import DataError
 from factoscope.messages import say
 from factoscope.tables.frames import Frame, Kind, PandasFrame
@@ -18,7 +18,9 @@ _MOST_CODES = 20  # whole numbers with more distinct values are measurements
 class Key:
     """`columns` names the table's own column, if `by` is one. `is_number` is false where it forms groups."""
 
-    def __init__(self, by: Any, source: Input, categorical: Any = None, numeric: Any = None) -> None:
+    def __init__(
+        self, by: object, source: Input, categorical: ColumnList = None, numeric: ColumnList = None
+    ) -> None:
         head, self._n_read = source.head, 0
         self._values: pd.DataFrame | None = None
         if isinstance(by, list) and len(by) == 1 and head.n_rows != 1:

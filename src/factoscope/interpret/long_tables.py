@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from factoscope.aliases import Label
+
 Lines = dict[str, np.ndarray]  # views of blocks × items: only the lines that are kept are ever copied
 
 
-def objects(values: Iterable[Any]) -> np.ndarray:
+def objects(values: Iterable[Label]) -> np.ndarray:
     """Labels as they are: tuples stay whole, and messages stay translatable."""
     return np.fromiter(values, object)
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from factoscope.aliases import Label
 from factoscope.core.numbers import Sparse, dense
 from factoscope.core.row_count import RowCount
 from factoscope.core.totals import total_counts
@@ -189,7 +190,7 @@ class _Pairs:
         return sparse.csr_array((cells.data, (rows, columns)), shape=tuple(map(len, levels)))
 
 
-def cross_tabulate(data: Input, names: list[Any]) -> tuple[Frame, RowCount]:
+def cross_tabulate(data: Input, names: list[Label]) -> tuple[Frame, RowCount]:
     """The contingency table of two columns, without their unused levels, and the rows that it counts.
 
     Sampling weights are scaled so that the table's total is their effective size.

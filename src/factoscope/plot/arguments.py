@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from factoscope.aliases import Label
 from factoscope.errors import DataError, require_choice
 from factoscope.interpret.observations import Observations
 from factoscope.messages import LANGUAGES
@@ -15,7 +16,7 @@ from factoscope.model.interface import Model, require_model
 from factoscope.model.ordination import Ordination
 from factoscope.plot import cluster_charts
 from factoscope.plot.colouring import values_for
-from factoscope.plot.figure_options import MapOptions
+from factoscope.plot.figure_options import AxisNumbers, Colour, MapOptions
 from factoscope.plot.maps import Map, View
 from factoscope.plot.planes import plane_scenes
 from factoscope.plot.point_sizes import WEIGHTS
@@ -47,8 +48,8 @@ def show(scenes: Sequence[Scene], ax: Axes | None, language: str, title: str | N
 
 def show_map(
     chart: Map,
-    axes: Any,
-    color: Any,
+    axes: AxisNumbers,
+    color: Colour,
     ax: Axes | None,
     language: str,
     options: MapOptions,
@@ -70,11 +71,11 @@ def _for_cloud(seen: Observations, given: Any) -> Any:
     return given
 
 
-def _has_column(seen: Observations | None, name: Any) -> bool:
+def _has_column(seen: Observations | None, name: Label) -> bool:
     return isinstance(name, str) and seen is not None and seen.table is not None and name in seen.frame.names
 
 
-def _amounts(size: Any, seen: Observations | None) -> Any:
+def _amounts(size: object, seen: Observations | None) -> object:
     """A column wins over the words "weight" and "mass", as it does over the names of colours."""
     if seen is not None and _has_column(seen, size):
         return seen.column(size, "size")
@@ -84,7 +85,7 @@ def _amounts(size: Any, seen: Observations | None) -> Any:
     return size if seen is None or isinstance(size, str) else _for_cloud(seen, size)
 
 
-def _order(join: Any, chart: Map, seen: Observations | None) -> Any:
+def _order(join: object, chart: Map, seen: Observations | None) -> object:
     """A column orders the rows, unless the map shows its categories."""
     if seen is None or not _has_column(seen, join):
         return join
@@ -93,14 +94,14 @@ def _order(join: Any, chart: Map, seen: Observations | None) -> Any:
     return Ordering(seen.column(join, "join"))
 
 
-def view_of(axes: Any, color: Any, options: MapOptions) -> View:
+def view_of(axes: AxisNumbers, color: Colour, options: MapOptions) -> View:
     known = [option.name for option in fields(View)][2:]
     if unknown := [name for name in options if name not in known]:
         raise TypeError(f"Unknown option {unknown[0]!r}. The options of a map are {', '.join(known)}.")
     return View(axes, color, **options)
 
 
-def _named_colouring(name: str, chart: Map, seen: Observations | None) -> Any:
+def _named_colouring(name: str, chart: Map, seen: Observations | None) -> object:
     has_table = seen is not None and seen.table is not None
     if seen is not None and has_table and name in seen.frame.names:
         return seen.column(name)
@@ -118,7 +119,7 @@ def _named_colouring(name: str, chart: Map, seen: Observations | None) -> Any:
     raise DataError(f"color={name!r} is neither a colour nor 'cos2' or 'contribution'.{advice}")
 
 
-def is_colour(name: Any) -> bool:
+def is_colour(name: Label) -> bool:
     from matplotlib.colors import is_color_like
 
     return is_color_like(name)

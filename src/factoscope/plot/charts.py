@@ -12,7 +12,7 @@ from factoscope.errors import DataError, require_choice
 from factoscope.messages import LANGUAGES, say
 from factoscope.model.ordination import Ordination
 from factoscope.plot import style
-from factoscope.plot.figure_options import CloudName
+from factoscope.plot.figure_options import AxisNumbers, CloudName
 from factoscope.plot.maps import axis_positions
 from factoscope.plot.scene import Axis, Boxes, Key, Label, Lines, Scale, Scene, segment, short_text
 
@@ -51,7 +51,7 @@ def titled(title: str, shown: int, total: int) -> str:
     )
 
 
-def name_axis(names: Sequence[Any], title: str = "", downward: bool = True) -> Axis:
+def name_axis(names: Sequence[object], title: str = "", downward: bool = True) -> Axis:
     limits = (len(names) - 0.5, -0.5)
     return Axis(title, limits if downward else limits[::-1], tuple(names))
 
@@ -65,7 +65,11 @@ def largest(values: Floats, count: int) -> Integers:
 
 
 def contribution_bars(
-    model: Ordination, axes: Any, of: CloudName = "variables", top: int = 20, colour: str | None = None
+    model: Ordination,
+    axes: AxisNumbers,
+    of: CloudName = "variables",
+    top: int = 20,
+    colour: str | None = None,
 ) -> Scene:
     """On several axes, each counts by its eigenvalue, and has its own part of the bar."""
     table = result_table(model, of, "contributions")
@@ -102,7 +106,7 @@ def contribution_bars(
 
 
 def heat_map(
-    title: Any, table: pd.DataFrame, scale: Scale, cutoff: float = 0.0, square: bool = False
+    title: object, table: pd.DataFrame, scale: Scale, cutoff: float = 0.0, square: bool = False
 ) -> Scene:
     """Values are written in their cells where there is room, unless they are under `cutoff`."""
     values, (height, width) = table.to_numpy(float), table.shape

@@ -1,11 +1,11 @@
 """The figures of a clustering."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from factoscope.aliases import Label
 from factoscope.clusters.hcpc import HCPC
 from factoscope.core.types import Floats, Integers
 from factoscope.errors import DataError
@@ -99,7 +99,7 @@ def tree_plot(given: Model, top: int = 60) -> Scene:
     layers.append(Boxes(np.column_stack([lefts, 0 * gains, lefts + 0.75 * step, gains]), shades))
     right = lefts[-1] + 1.5 * step
     layers.append(Lines([segment(-0.5 - step, cut, right, cut)] * (count > 1), style.MUTED, 0.9, dashed=True))
-    names: tuple[Any, ...] = ()
+    names: tuple[Label, ...] = ()
     if len(tips) == size <= _NAMED_LEAVES:
         rows = dict(zip(leaves.tolist(), model.clusters_.index, strict=True))
         names = tuple(rows[tip] for tip in tips)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from factoscope.aliases import Label
 from factoscope.core.types import Flags, Floats, Integers
 from factoscope.errors import DataError
 from factoscope.interpret.observations import MOST_GROUPS
@@ -22,7 +23,7 @@ _MOST_CODES = 10  # whole numbers with no more values than this stand for groups
 class Grouping:
     """Each point's group, as a position in `keys`. The first `n_named` are real groups, not leftovers."""
 
-    title: Any
+    title: Label
     codes: Integers
     keys: tuple[Key, ...]
     n_named: int
@@ -47,7 +48,7 @@ class Grouping:
         )
         return np.column_stack(sums) / np.where(totals > 0, totals, np.nan)[:, None]
 
-    def name(self, key: Key) -> Any:
+    def name(self, key: Key) -> object:
         """A bare number, or True, does not say what it is a value of."""
         return key.text if isinstance(key.text, str) or self.title == "" else (self.title, key.text)
 
@@ -66,7 +67,7 @@ class Shading:
         return replace(self, values=self.values[kept])
 
     @property
-    def title(self) -> Any:
+    def title(self) -> object:
         return self.scale.title
 
     def colours(self, values: Floats | None = None) -> np.ndarray:
@@ -86,7 +87,7 @@ def colouring_of(values: pd.Series) -> Colouring:
     return grouping(title, values)
 
 
-def shading(title: Any, values: Floats) -> Shading:
+def shading(title: Label, values: Floats) -> Shading:
     known = values[np.isfinite(values)]
     low, high = (float(known.min()), float(known.max())) if len(known) else (0.0, 1.0)
     if high - low <= 1e-9 * abs(high):
@@ -94,7 +95,7 @@ def shading(title: Any, values: Floats) -> Shading:
     return Shading(values, Scale(title, low, high, style.SEQUENTIAL))
 
 
-def grouping(title: Any, values: Any, sort: bool = True) -> Grouping:
+def grouping(title: Label, values: object, sort: bool = True) -> Grouping:
     """Past `MOST_GROUPS`, the smallest groups share one grey."""
     codes, levels = pd.factorize(pd.Series(values), sort=sort)
     counts = np.bincount(codes[codes >= 0], minlength=len(levels))

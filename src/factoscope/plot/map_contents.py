@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from factoscope.aliases import TableLike
+from factoscope.aliases import Label, TableLike
 from factoscope.errors import DataError, require_choice
 from factoscope.interpret.observations import Observations
 from factoscope.messages import say
@@ -14,6 +14,7 @@ from factoscope.model.clouds import CategoryCloud, Cloud, GroupCloud
 from factoscope.model.ordination import Ordination
 from factoscope.plot import style
 from factoscope.plot.colouring import Grouping, grouping
+from factoscope.plot.figure_options import Colour
 from factoscope.plot.maps import Look, Map, Series
 
 ROWS = Look(style.BLUE, tier=4, crowd=True)
@@ -27,7 +28,7 @@ _MOST_COLOURED_VARIABLES = 10
 
 
 def map_of(
-    model: Ordination, title: str, series: list[Series | None], frame: str = "free", color: Any = None
+    model: Ordination, title: str, series: list[Series | None], frame: str = "free", color: Colour = None
 ) -> Map:
     axes = model.kept_axes()
     if not (present := tuple(each for each in series if each)):
@@ -244,7 +245,7 @@ def by_group(model: Ordination, series: Series) -> Grouping | None:
     return _group_colours(model, [owners.get(name) for name in series.index.get_level_values(0)])
 
 
-def _members(model: Ordination) -> dict[Any, list[Any]]:
+def _members(model: Ordination) -> dict[Label, list[Label]]:
     clouds = (cloud for cloud in model.clouds().values() if isinstance(cloud, GroupCloud))
     return {group: names for cloud in clouds for group, names in cloud.members.items()}
 

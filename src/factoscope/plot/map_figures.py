@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Collection, Hashable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal, Unpack
+from typing import TYPE_CHECKING, Literal, Unpack
 
 import numpy as np
 
-from factoscope.aliases import TableLike
+from factoscope.aliases import ColumnList, TableLike
 from factoscope.choices import Language
 from factoscope.errors import DataError, require_choice
 from factoscope.interpret import bootstrap
@@ -161,7 +161,7 @@ def categories(
     return show_map(chart, axes, color, ax, language, options)
 
 
-def _with_supplementary(chart: Map, wanted: Any) -> Map:
+def _with_supplementary(chart: Map, wanted: ColumnList) -> Map:
     if isinstance(wanted, bool | np.bool_) and wanted:
         return chart
     names = [] if wanted is None or isinstance(wanted, bool | np.bool_) else as_names(wanted, "supplementary")

@@ -8,12 +8,13 @@ from typing import Any, Literal, get_args
 import numpy as np
 import pandas as pd
 
+from factoscope.aliases import Label
 from factoscope.core.types import Flags, Floats
 from factoscope.errors import DataError, require_choice, require_count
 from factoscope.messages import listed
 from factoscope.plot import style
 from factoscope.plot.colouring import values_for
-from factoscope.plot.figure_options import Outline
+from factoscope.plot.figure_options import AxisNumbers, Colour, Outline
 from factoscope.summary import label_text
 
 
@@ -47,13 +48,13 @@ class Series:
     stretch: float = 1.0
     whole: tuple[pd.Index, Flags] | None = None  # the cloud that these are a part of, and which part
     side: Literal["rows", "columns"] = "columns"  # of the table
-    variable: Any = None  # of categories that are named by their level alone
+    variable: Label = None  # of categories that are named by their level alone
     radii: Floats | None = None  # of the markers, where they differ
 
     def __len__(self) -> int:
         return len(self.index)
 
-    def take(self, kept: Any) -> "Series":
+    def take(self, kept: object) -> "Series":
         tables = ("index", "coordinates", "cos2", "contributions", "weights", "radii")
         return replace(
             self, **{name: own[kept] for name in tables if (own := getattr(self, name)) is not None}
@@ -70,10 +71,10 @@ class Series:
             return values_for(self.index, given, option)
         return values_for(self.whole[0], given, option)[self.whole[1]]
 
-    def named(self, name: Any) -> Flags:
+    def named(self, name: Label) -> Flags:
         """The points of a name. A category also goes by its variable, its level, and "variable: level"."""
 
-        def aliases(key: Any) -> list[Any]:
+        def aliases(key: Label) -> list[Label]:
             if self.variable is not None and not isinstance(key, tuple):
                 key = (self.variable, key)
             return [key, *key, label_text(key)] if isinstance(key, tuple) else [key]
@@ -82,7 +83,7 @@ class Series:
             return np.asarray(self.index.isin([name]))
         return np.array([name in aliases(key) for key in self.index], bool)
 
-    def variables(self) -> list[Any]:
+    def variables(self) -> list[Label]:
         """The variable of each point that is a category, and None for the others."""
         if self.side == "rows":
             return [None] * len(self)
@@ -105,15 +106,15 @@ class Map:
     """The first series is the one that takes colours. `frame` is "free", the unit "circle", the unit
     "square", or "raw" for two columns in units of their own."""
 
-    title: Any
+    title: Label
     axis_titles: tuple[Any, ...]
     inertias: Floats
     series: tuple[Series, ...]
     frame: str = "free"
-    color: Any = None  # what to colour by, when the user does not say
+    color: Colour = None  # what to colour by, when the user does not say
     outline: Outline | None = None  # around the groups of that colouring
 
-    def find(self, names: Any, option: str) -> list[list[Flags]]:
+    def find(self, names: object, option: str) -> list[list[Flags]]:
         """For each name, the points that go by it in each series. A name that none goes by is refused."""
         wanted = as_names(names, option)
         found = [[series.named(name) for series in self.series] for name in wanted]
@@ -126,7 +127,7 @@ class Map:
         return found
 
 
-def as_names(given: Any, option: str) -> list[Any]:
+def as_names(given: object, option: str) -> list[Label]:
     names = [given] if isinstance(given, str) else list(given) if isinstance(given, Iterable) else None
     if names is None or any(isinstance(name, bool | np.bool_ | list) for name in names):
         raise DataError(f"{option} takes a list of names, as in {option}=list(table.index[chosen]).")
@@ -137,16 +138,16 @@ def as_names(given: Any, option: str) -> list[Any]:
 class View:
     """What to show of a map. `fs.plot.rows` describes each option."""
 
-    axes: Any = (1, 2)
-    color: Any = None
+    axes: AxisNumbers = (1, 2)
+    color: Colour = None
     top: int | None = None
     min_cos2: float | None = None
-    labels: bool | int | Collection[Any] | None = None
+    labels: bool | int | Collection[Label] | None = None
     outline: Outline | None = None
     level: float = 0.95
     panels: bool = False
-    size: Any = None
-    join: Any = None
+    size: object = None
+    join: object = None
     title: str | None = None
 
     def __post_init__(self) -> None:

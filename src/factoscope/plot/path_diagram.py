@@ -1,7 +1,6 @@
 """Items joined to the factors that they load on. Places across are in points, and places down in items."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -81,7 +80,7 @@ def _general_factor(salient: Flags, linked: Flags) -> int | None:
     return best if counts[best] >= len(salient) / 3 and (shared[best] >= 2).sum() >= 2 else None
 
 
-def _general_side(loadings: Floats, name: Any, cutoff: float, edge: float) -> Parts:
+def _general_side(loadings: Floats, name: object, cutoff: float, edge: float) -> Parts:
     middle = (len(loadings) - 1) / 2
     for item in np.flatnonzero(np.abs(loadings) >= cutoff):
         yield _link(np.array([(edge, item), (edge - _VALUE, item), (_RADIUS + 2, middle)]), loadings[item])
@@ -123,7 +122,7 @@ def _arches(links: Floats, cutoff: float, across: float, heights: Floats) -> Par
         yield _value_label(across + bulge - 16, middle, links[first, second])
 
 
-def _circles(across: float, heights: Floats, names: list[Any]) -> Parts:
+def _circles(across: float, heights: Floats, names: list[object]) -> Parts:
     yield Dots(
         np.column_stack([np.full(len(names), across), heights]), style.INK, radius=_RADIUS, hollow=True
     )

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from factoscope.errors import DataError
 from factoscope.messages import say
 from factoscope.plot import outlines, style
 from factoscope.plot.colouring import Colouring, Grouping, Shading, colouring_of, shading
+from factoscope.plot.figure_options import Colour
 from factoscope.plot.map_limits import backdrop, window
 from factoscope.plot.maps import Map, Series, View, axis_positions
 from factoscope.plot.marks import marks
@@ -35,7 +35,7 @@ class _Sketch:
     labels: list[Ranked] = field(default_factory=list)
     keys: list[Key] = field(default_factory=list)
     extent: list[Floats] = field(default_factory=list)
-    clouds: list[tuple[Any, int]] = field(default_factory=list)
+    clouds: list[tuple[object, int]] = field(default_factory=list)
 
 
 def plane_scenes(chart: Map, view: View, regions: Regions = ()) -> list[Scene]:
@@ -73,14 +73,14 @@ def plane_scenes(chart: Map, view: View, regions: Regions = ()) -> list[Scene]:
     ]
 
 
-def _panel_title(group: Any, view: View) -> Any:
+def _panel_title(group: object, view: View) -> object:
     if view.outline is None:
         return group
     name = group if isinstance(group, str) else label_text(group)
     return say("{group} ({outline})", group=name, outline=outlines.outline_name(view.outline, view.level))
 
 
-def resolve_colouring(chart: Map, plane: list[int], color: Any) -> Colouring | None:
+def resolve_colouring(chart: Map, plane: list[int], color: Colour) -> Colouring | None:
     subject = chart.series[0]
     if color is None:
         return None

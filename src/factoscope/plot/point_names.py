@@ -21,7 +21,7 @@ Wish = bool | int | Flags | None  # all that fit or none, a count, these points,
 Ranked = tuple[tuple[int, float], Label]
 
 
-def wishes(chart: Map, labels: Any) -> list[Wish]:
+def wishes(chart: Map, labels: object) -> list[Wish]:
     """The option `labels`, for each series. Beside rows, the others keep their names unless it lists some."""
     has_crowd = any(series.look.crowd for series in chart.series)
     spared = [has_crowd and not series.look.crowd for series in chart.series]

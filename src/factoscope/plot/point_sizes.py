@@ -18,7 +18,7 @@ WEIGHTS = {"weight": say("Weight"), "mass": say("Mass")}
 _LEAST_RADIUS = 0.8
 
 
-def sized(chart: Map, size: Any) -> tuple[Map, list[Key]]:
+def sized(chart: Map, size: object) -> tuple[Map, list[Key]]:
     """The map with a radius for each marker, and the keys to them. All its series share one scale."""
     if size is None:
         return chart, []
@@ -61,7 +61,7 @@ def _percent_weights(series: Series) -> Floats | None:
     return 100 * series.weights / series.weights.sum()
 
 
-def _given(series: Series, size: Any) -> pd.Series:
+def _given(series: Series, size: object) -> pd.Series:
     if series.look.shape == "arrow":
         raise DataError("This map draws arrows, which have no size. Leave out size.")
     values = series.own_values(size, "size")

@@ -83,7 +83,7 @@ class Label:
 
     x: float
     y: float
-    text: Any
+    text: object
     colour: str = INK
     place: Literal["beside", "outward", "centre", "pinned"] = "beside"
     italic: bool = False
@@ -102,15 +102,15 @@ class Axis:
 
     title: str
     limits: tuple[float, float]
-    names: tuple[Any, ...] | None = None
-    full_names: tuple[Any, ...] = ()  # as they were before the scene shortened them
+    names: tuple[object, ...] | None = None
+    full_names: tuple[object, ...] = ()  # as they were before the scene shortened them
 
 
 @dataclass(frozen=True)
 class Key:
     """A line of the legend. `shape` is a marker's, or "line"; a hollow line is dashed."""
 
-    text: Any
+    text: object
     colour: str
     shape: str = "circle"
     hollow: bool = False
@@ -121,7 +121,7 @@ class Key:
 class Scale:
     """A colour bar."""
 
-    title: Any
+    title: object
     low: float
     high: float
     stops: tuple[str, ...]
@@ -135,17 +135,17 @@ class Scene:
     squeeze the panel down to `least_width`.
     """
 
-    title: Any
+    title: object
     x: Axis
     y: Axis
     layers: tuple[Layer, ...]
     labels: tuple[Label, ...] = ()
     keys: tuple[Key, ...] = ()
-    keys_title: Any = ""
+    keys_title: object = ""
     scale: Scale | None = None
     equal: bool = False
     size: tuple[float, float] = (380, 230)
-    clouds: tuple[tuple[Any, int], ...] = ()
+    clouds: tuple[tuple[object, int], ...] = ()
     least_width: float | None = None
 
     def __post_init__(self) -> None:
@@ -170,11 +170,11 @@ class Scene:
         return " · ".join(label_text(part, language) for part in parts)
 
 
-def partly_named(kind: Any, shown: str, total: str) -> str:
+def partly_named(kind: object, shown: str, total: str) -> str:
     return say("{kind}: {shown} of {total} named", kind=kind, shown=shown, total=total)
 
 
-def told_apart(names: Sequence[Any], longest: int = _LONGEST_NAME) -> list[Any]:
+def told_apart(names: Sequence[object], longest: int = _LONGEST_NAME) -> list[object]:
     """Long names that would be cut alike, as a questionnaire's are, lose the words that they share."""
     alike: dict[str, dict[str, list[str]]] = {}
     for name in names:
@@ -198,7 +198,7 @@ def _shared_start(sentences: list[list[str]]) -> int:
     return sum(1 for _ in takewhile(lambda words: len(set(words)) == 1, zip(*sentences, strict=False)))
 
 
-def short_text(label: Any, language: str, longest: int = _LONGEST_NAME) -> str:
+def short_text(label: object, language: str, longest: int = _LONGEST_NAME) -> str:
     """A name cut in its middle to a length that a figure can hold. A category keeps both of its parts."""
     if isinstance(label, tuple):
         return ": ".join(short_text(part, language, longest) for part in label)

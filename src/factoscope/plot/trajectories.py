@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -26,7 +25,7 @@ class Ordering:
 
 
 def trajectories(
-    chart: Map, join: Any, plane: list[int], colouring: Colouring | None, only: int | None = None
+    chart: Map, join: object, plane: list[int], colouring: Colouring | None, only: int | None = None
 ) -> list[Lines]:
     """The paths that `join` asks for. With `only`, those of that group of the colouring."""
     if join is None or join is False:
@@ -53,7 +52,7 @@ def _line(path: Floats, colours: np.ndarray) -> Lines:
     return Lines([path], str(colours[0]) if len(set(colours)) == 1 else MUTED, 1.0, directed=True)
 
 
-def _paths(chart: Map, join: Any, codes: Integers, groups: Grouping | None) -> Iterator[Integers]:
+def _paths(chart: Map, join: object, codes: Integers, groups: Grouping | None) -> Iterator[Integers]:
     first = chart.series[0]
     if isinstance(join, Ordering):
         values = first.own_values(join.values, "join").reset_index(drop=True).dropna()

@@ -1,7 +1,6 @@
 """From a first count of the rows to the final layout: no constant column, and no unused level."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -25,7 +24,7 @@ class Trimmed:
     notes: list[str]
     numbers: Integers
     variables: Integers
-    constants: dict[int, Any]
+    constants: dict[int, object]
 
     def narrow(self, part: Part) -> Table:
         """A part that was encoded in the first layout, as a table in the final one."""

@@ -1,9 +1,10 @@
 """From a frame's column types and the user's options to a layout."""
 
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
+from factoscope.aliases import ColumnList
 from factoscope.core.types import Flags
 from factoscope.errors import DataError
 from factoscope.messages import listed, say
@@ -18,10 +19,10 @@ def assign_roles(
     data: Input,
     accepts: Accepts,
     *,
-    supplementary: Any = None,
-    categorical: Any = None,
-    numeric: Any = None,
-    ignored: Any = None,
+    supplementary: ColumnList = None,
+    categorical: ColumnList = None,
+    numeric: ColumnList = None,
+    ignored: ColumnList = None,
     strict: bool = False,
 ) -> Layout:
     """Every column is active unless an option says otherwise, or it holds the weights.
@@ -35,7 +36,7 @@ def assign_roles(
     if no_option and accepts != "categories" and len(frame.kinds) and frame.kinds.max() <= Kind.SINGLE:
         return Layout(frame.names, frame.named, np.arange(len(frame.kinds)))
 
-    def named(wanted: Any, option: str) -> Flags:
+    def named(wanted: ColumnList, option: str) -> Flags:
         flags = np.zeros(len(frame.names), bool)
         flags[find_columns(frame.names, wanted, option)] = True
         return flags

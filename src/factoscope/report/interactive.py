@@ -52,10 +52,10 @@ class LiveMaps:
 
     def __init__(self, language: str, sampled_from: int | None) -> None:
         self._language, self._sampled_from = language, sampled_from
-        self._store: list[dict[str, Any]] = []
+        self._store: list[dict[str, object]] = []
         self._clouds: list[tuple[Series, Integers, int]] = []
 
-    def shared(self) -> dict[str, Any]:
+    def shared(self) -> dict[str, object]:
         return {
             "language": self._language,
             "font": FONT,
@@ -76,7 +76,7 @@ class LiveMaps:
             "store": self._store,
         }
 
-    def describe(self, chart: Map, colourings: Sequence[Colouring | str]) -> dict[str, Any]:
+    def describe(self, chart: Map, colourings: Sequence[Colouring | str]) -> dict[str, object]:
         """The first of `colourings` is the map's own, if it has outlines."""
         language, subject = self._language, chart.series[0]
         points, outline = self._cloud(subject)[0], None
@@ -103,7 +103,7 @@ class LiveMaps:
             self._store.append(value)
         return self._store.index(value)
 
-    def _series(self, series: Series) -> dict[str, Any]:
+    def _series(self, series: Series) -> dict[str, object]:
         return asdict(series.look) | {
             "title": short_text(series.title, self._language),
             "ink": style.readable(series.look.colour),
@@ -148,7 +148,7 @@ def _planes(series: Series) -> dict[str, list[int]]:
     return {",".join(map(str, plane)): list(plane) for plane in combinations(range(count), min(count, 2))}
 
 
-def _thinned(series: Series) -> tuple[Integers, dict[str, Any]]:
+def _thinned(series: Series) -> tuple[Integers, dict[str, object]]:
     """Of a crowd, a seeded sample; and for each plane, the density, the stragglers and the extremes."""
     planes, columns = _planes(series), np.ascontiguousarray(series.coordinates[:, :MOST_AXES].T)
     bins, flat = [*map(Bins.of, columns)], Bins.of(np.zeros(len(series)))
@@ -196,7 +196,7 @@ def _outlines(outline: str, series: Series, groups: Grouping) -> dict[str, list[
     }
 
 
-def _colouring(colouring: Colouring, series: Series, points: Integers, language: str) -> dict[str, Any]:
+def _colouring(colouring: Colouring, series: Series, points: Integers, language: str) -> dict[str, object]:
     title = short_text(colouring.title, language)
     if not isinstance(colouring, Grouping):
         low, high = colouring.scale.low, colouring.scale.high
@@ -226,7 +226,7 @@ def _colouring(colouring: Colouring, series: Series, points: Integers, language:
         }
         for code, (key, centre, size) in enumerate(zip(colouring.keys, centres, sizes, strict=True))
     ]
-    found: dict[str, Any] = {
+    found: dict[str, object] = {
         "kind": "groups",
         "title": title,
         "codes": _packed(colouring.codes[points], "u1"),

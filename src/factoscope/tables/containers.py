@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from factoscope.aliases import TableLike
 from factoscope.errors import DataError
 from factoscope.messages import listed, say
 from factoscope.tables.frames import ArrayFrame, Frame, PandasFrame, SparseFrame, numpy_kind
 
 
-def open_frame(data: Any) -> Frame:
+def open_frame(data: TableLike) -> Frame:
     """Wrap a table that is in memory."""
     frame = _wrap(data)
     if isinstance(frame, PandasFrame) and not frame.names.is_unique:
@@ -58,7 +59,7 @@ def _wrap(data: Any) -> Frame:
     return _wrap_array(data)
 
 
-def _wrap_array(data: Any) -> Frame:
+def _wrap_array(data: TableLike) -> Frame:
     if isinstance(data, np.ma.MaskedArray):
         data = np.ma.filled(data.astype(float if data.dtype.kind in "fiub" else object), np.nan)
     if isinstance(data, np.ndarray) and data.dtype.names:

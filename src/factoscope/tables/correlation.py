@@ -2,7 +2,7 @@
 
 from dataclasses import InitVar, dataclass, field
 from numbers import Real
-from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
+from typing import TYPE_CHECKING, Literal, Self, Unpack
 
 import numpy as np
 import pandas as pd
@@ -94,7 +94,7 @@ class Correlation:
         return cls(read_table(path, **options), n_obs)
 
 
-def _square(matrix: Any) -> tuple[Floats, pd.Index]:
+def _square(matrix: object) -> tuple[Floats, pd.Index]:
     """The numbers, with rows in the order of the columns, and their names."""
     if isinstance(matrix, list | tuple) and all(np.ndim(row) == 1 for row in matrix):
         matrix = pd.DataFrame([dict(enumerate(row)) for row in matrix])

@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from factoscope.aliases import Label
 from factoscope.core.numbers import Array, Numbers, Sparse, join_columns
 from factoscope.core.types import Floats, Integers
 from factoscope.errors import DataError
 from factoscope.messages import say
 
-Levels = tuple[Any, ...]
+Levels = tuple[Label, ...]
 
 MOST_CODES = 12  # whole numbers with more values than this are not taken for the codes of answers
 
@@ -88,7 +89,7 @@ class Frame(ABC):
             )
         return np.append(values, np.nan)[codes]
 
-    def stray_word(self, column: int) -> Any:
+    def stray_word(self, column: int) -> object:
         """A cell that is no number, in a column of text or objects that holds many different numbers."""
         cells = self._first_cells(column, 200)
         if not any(isinstance(cell, int | float) or str(cell)[-1:].isdigit() for cell in cells[:5]):
@@ -98,7 +99,7 @@ class Frame(ABC):
             return None
         return next((level for level in self.categories(column)[1] if not _spells_number(level)), None)
 
-    def _first_cells(self, column: int, count: int) -> list[Any]:
+    def _first_cells(self, column: int, count: int) -> list[Label]:
         """None at all of a column whose dtype says that it holds categories."""
         values = self.series(column).array
         return [] if isinstance(values, pd.Categorical) else values[:count].tolist()
@@ -227,12 +228,12 @@ def _own_codes(values: pd.Categorical) -> tuple[Integers, Levels]:
     return values.codes, plain_levels(values.categories.tolist())
 
 
-def plain_levels(values: list[Any]) -> Levels:
+def plain_levels(values: list[Label]) -> Levels:
     """Whole floats as integers: a gap turns a column of codes into floats, and must not rename its levels."""
     return tuple(int(value) if isinstance(value, float) and value.is_integer() else value for value in values)
 
 
-def level_order(level: Any) -> tuple[str, Any]:
+def level_order(level: Label) -> tuple[str, object]:
     """A sort key for levels of mixed types."""
     return ("", level) if isinstance(level, int | float) else (type(level).__name__, level)
 
@@ -283,7 +284,7 @@ def _days(values: pd.Series) -> Floats:
     return (values / pd.Timedelta(days=1)).to_numpy(float, na_value=np.nan)
 
 
-def _is_plain_number(dtype: Any) -> bool:
+def _is_plain_number(dtype: object) -> bool:
     return isinstance(dtype, np.dtype) and dtype.kind in "fiub"
 
 

@@ -4,11 +4,11 @@ import difflib
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from factoscope.aliases import ColumnList, Label
 from factoscope.core.indicators import Indicators
 from factoscope.core.table import Table
 from factoscope.core.threads import in_threads
@@ -105,7 +105,7 @@ class Layout:
         """The most axes that the active columns can span: a variable's indicators sum to one."""
         return len(self.active) - len(self.categorical)
 
-    def names(self, positions: Integers) -> list[Any]:
+    def names(self, positions: Integers) -> list[Label]:
         return self.columns[positions].tolist()
 
     def types(self) -> pd.Series:
@@ -208,14 +208,14 @@ class Layout:
         return replace(part.table, indicators=Indicators(codes, tuple(self.sizes)))
 
     @cached_property
-    def _codes(self) -> list[dict[Any, int]]:
+    def _codes(self) -> list[dict[Label, int]]:
         codes = [{level: code for code, level in enumerate(levels)} for levels in self.levels]
         for known, pooled in zip(codes, self.pooled, strict=False):
             known.update((level, known[RARE]) for level in pooled)
         return codes
 
 
-def find_columns(columns: pd.Index, wanted: Any, option: str) -> Integers:
+def find_columns(columns: pd.Index, wanted: ColumnList, option: str) -> Integers:
     """The positions of the columns that an option names. Whole numbers that name none are positions."""
     if wanted is None:
         return _NONE
@@ -246,7 +246,7 @@ def has_missing_level(variables: Iterable[Levels]) -> bool:
     return any(MISSING in levels for levels in variables)
 
 
-def _spelling(level: Any) -> Any:
+def _spelling(level: Label) -> object:
     text = str(level)
     try:
         return float(text)

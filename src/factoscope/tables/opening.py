@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, get_args
 
+from factoscope.aliases import TableLike, Weights
 from factoscope.core.row_count import WeightKindOption
 from factoscope.core.threads import read_ahead
 from factoscope.errors import DataError, require_choice
@@ -24,7 +25,7 @@ from factoscope.tables.sources import (
 from factoscope.tables.weights import infer_weight_kind
 
 
-def open_source(data: Any, weights: Any = None, weight_kind: WeightKindOption = "auto") -> Input:
+def open_source(data: TableLike, weights: Weights = None, weight_kind: WeightKindOption = "auto") -> Input:
     """Open any table. `weights` is None, one number per row, or the name of a column."""
     require_choice("weight_kind", weight_kind, get_args(WeightKindOption))
     source = _open(data, weights)
@@ -37,7 +38,7 @@ def open_source(data: Any, weights: Any = None, weight_kind: WeightKindOption = 
     return replace(source, repeats=source.head.repeats)
 
 
-def _open(data: Any, weights: Any) -> Input:
+def _open(data: TableLike, weights: Weights) -> Input:
     column = weights if isinstance(weights, str) else None
     if is_dask(data):
         from factoscope.tables.dask_source import open_dask

@@ -8,6 +8,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 
+from factoscope.aliases import Label
 from factoscope.core.numbers import ALL, Array, Numbers, as_slice, columnar_rows, join_columns
 from factoscope.core.types import Floats, Integers, Tile
 from factoscope.errors import DataError
@@ -66,7 +67,7 @@ class PolarsFrame(Frame):
     def series(self, column: int) -> pd.Series:
         return self.frame.to_series(column).to_pandas()
 
-    def _first_cells(self, column: int, count: int) -> list[Any]:
+    def _first_cells(self, column: int, count: int) -> list[Label]:
         values = self.frame.to_series(column)
         return values.head(count).to_list() if values.dtype == pl.String else []
 

@@ -3,11 +3,11 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from factoscope.aliases import TableLike
 from factoscope.core.types import Flags, Floats, Integers
 from factoscope.errors import DataWarning
 from factoscope.tables.frames import Frame
@@ -25,7 +25,7 @@ class Sample:
     total: int
 
 
-def sample_rows(data: Any, transform: Callable[[Frame], Any]) -> Sample:
+def sample_rows(data: TableLike, transform: Callable[[Frame], object]) -> Sample:
     """Every row draws a random number, and the lowest so far are kept: one pass, in flat memory."""
     source = open_source(data)
     size = min(_MOST_SAMPLED, max(1000, _SAMPLE_CELLS // len(source.head.names)))

@@ -11,6 +11,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 import pandas as pd
 
+from factoscope.aliases import Label, TableLike, Weights
 from factoscope.core.threads import streamed_in_threads
 from factoscope.core.types import Floats
 from factoscope.errors import DataError
@@ -79,7 +80,7 @@ class Streamed(Source[T]):
         return Streamed(lambda: blocks)
 
 
-Reader = Callable[[list[Any]], Source[Frame]]
+Reader = Callable[[list[Label]], Source[Frame]]
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,7 @@ class Input:
     def in_memory(self) -> bool:
         return self.read is None
 
-    def frames(self, columns: Iterable[Any] | None = None) -> Source[Frame]:
+    def frames(self, columns: Iterable[Label] | None = None) -> Source[Frame]:
         """The blocks, each with its `weights`. A streamed table reads only `columns`."""
         if self.read is None:
             return InMemory(self.head)
@@ -104,22 +105,22 @@ class Input:
         return frames.map(with_repeats) if self.repeats else frames
 
 
-def is_dask(data: Any) -> bool:
+def is_dask(data: TableLike) -> bool:
     return hasattr(type(data), "__dask_graph__")
 
 
-def is_scan(data: Any) -> bool:
+def is_scan(data: TableLike) -> bool:
     files = sys.modules.get("factoscope.tables.files")
     return files is not None and isinstance(data, files.Scan)
 
 
-def is_streamed(data: Any) -> bool:
+def is_streamed(data: TableLike) -> bool:
     """Whether `data` comes block by block."""
     polars = sys.modules.get("polars")
     return is_dask(data) or is_scan(data) or (polars is not None and isinstance(data, polars.LazyFrame))
 
 
-def weigh(frame: Frame, weights: Any) -> Frame:
+def weigh(frame: Frame, weights: Weights) -> Frame:
     """Give the frame its row weights, checked."""
     if isinstance(weights, str):
         if weights not in frame.names:
@@ -146,7 +147,7 @@ def _is_permuted(given: pd.Index, labels: pd.Index | None) -> bool:
     return len(given) == len(labels) and not given.equals(labels) and bool(given.isin(labels).all())
 
 
-def weight_array(weights: Any) -> Floats:
+def weight_array(weights: Weights) -> Floats:
     try:
         if isinstance(weights, pd.Series):
             return weights.to_numpy(float, na_value=np.nan)
@@ -155,7 +156,7 @@ def weight_array(weights: Any) -> Floats:
         raise DataError(say("The weights must be numbers, one for each row.")) from None
 
 
-def _checked_weights(weights: Any, frame: Frame) -> Floats:
+def _checked_weights(weights: Weights, frame: Frame) -> Floats:
     values = weight_array(weights)
     if values.ndim == 0:
         values = np.full(frame.n_rows, values)

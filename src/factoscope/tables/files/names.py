@@ -8,6 +8,7 @@ from itertools import accumulate
 from typing import Any
 from unicodedata import normalize
 
+from factoscope.aliases import Label
 from factoscope.errors import DataError
 from factoscope.messages import listed, say
 
@@ -15,7 +16,7 @@ _WORDS = {"column": say("column"), "row": say("row"), "level": say("level"), "gr
 
 
 def match_columns(
-    wanted: str | Iterable[Any], available: Iterable[Any], what: str = "column", expand: bool = True
+    wanted: str | Iterable[Label], available: Iterable[Label], what: str = "column", expand: bool = True
 ) -> list[Any]:
     """Find each wanted name among the available ones, whatever its letter case; refuse a near miss.
 
@@ -31,11 +32,11 @@ def match_columns(
     factoscope.errors.DataError: There is no column named 'enrgy'. Did you mean 'energy'?
     """
     exact = {str(name): name for name in available}
-    folded: dict[str, list[Any]] = {}
+    folded: dict[str, list[Label]] = {}
     for text, name in exact.items():
         folded.setdefault(_fold(text), []).append(name)
 
-    def find(text: str) -> list[Any]:
+    def find(text: str) -> list[Label]:
         return [exact[text]] if text in exact else folded.get(_fold(text), [])
 
     most_pieces = 1 + max((text.count(",") for text in exact), default=0)
@@ -70,7 +71,7 @@ def match_columns(
     return list(dict.fromkeys(found))
 
 
-def _expanded(text: str, exact: dict[str, Any], what: str) -> list[Any]:
+def _expanded(text: str, exact: dict[str, object], what: str) -> list[Label]:
     """The names in a range, in the table's order, or those that a pattern matches."""
     names = list(exact.values())
     if len(ends := re.split(r"(?<=\S)\s*\.\.\s*(?=[^.])", text, maxsplit=1)) == 2:
@@ -87,7 +88,7 @@ def _fold(text: str) -> str:
     return " ".join(normalize("NFKC", text).casefold().split())
 
 
-def _advice(text: str, folded: dict[str, list[Any]], what: str) -> str:
+def _advice(text: str, folded: dict[str, list[Label]], what: str) -> str:
     if nearest := get_close_matches(_fold(text), folded, n=1):
         return say("Did you mean {name!r}?", name=folded[nearest[0]][0])
     return say(

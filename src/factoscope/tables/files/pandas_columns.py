@@ -1,13 +1,13 @@
 """Between the reader's columns and pandas."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import polars as pl
 from pandas.api.extensions import ExtensionArray
 
+from factoscope.aliases import Label
 from factoscope.errors import DataError
 from factoscope.messages import say
 from factoscope.tables.files.codes import are_text_codes
@@ -58,7 +58,7 @@ def _to_array(cells: pl.Series) -> np.ndarray | ExtensionArray:
     return column.to_numpy(copy=True) if isinstance(column.dtype, np.dtype) else column.array
 
 
-def column_kinds(frame: pd.DataFrame) -> dict[Any, Kind]:
+def column_kinds(frame: pd.DataFrame) -> dict[Label, Kind]:
     """What each column of a frame holds. A column of text that is really numbers is refused.
 
     >>> column_kinds(pd.DataFrame({"id": [7, 3, 5], "size": [1.5, 2.0, 1.5], "sex": ["f", "m", "f"]}))
