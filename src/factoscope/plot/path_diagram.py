@@ -52,13 +52,14 @@ def diagram(model: Ordination, cutoff: float = 0.3, top: int = MOST_ITEMS) -> Sc
     across = elbow + _FAN + _RADIUS
     heights = (np.arange(len(own)) + 0.5) * len(table) / len(own) - 0.5
     parts += _paths(values[:, own], own, cutoff, (start, elbow, across), heights)
+    if upper.size:
+        # Before the circles, which hide the ends of its paths.
+        parts += _higher_side(upper.reindex(table.columns[own], fill_value=0), across, heights)
     arches = list(_arches(links[np.ix_(own, own)], min(cutoff, _LEAST_LINK), across, heights))
     parts += [*arches, *_circles(across, heights, table.columns[own].tolist())]
     parts.append(
         Dots(np.column_stack([np.full(len(table), start), np.arange(len(table))]), style.INK, "square")
     )
-    if upper.size:
-        parts += _higher_side(upper.reindex(table.columns[own], fill_value=0), across, heights)
     width = across + (_HIGHER + _RADIUS + 4 if upper.size else _ARCHES if arches else _RADIUS + 4)
     return Scene(
         titled(say("Factor diagram"), len(table), total),
