@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from factoscope.aliases import Plain, RotationOption, Rows, Seed, TableLike, Weights
+from factoscope.aliases import Plain, RotationOption, Seed, TableLike, Weights
 from factoscope.choices import CorrelationKind, Extraction, Language, MissingPairs, RotationName, Scoring
 from factoscope.core.row_count import WeightKindOption
 from factoscope.core.threads import single_threaded_blas
@@ -44,7 +44,6 @@ from factoscope.factors.scores import WEIGHTS, Scorer
 from factoscope.factors.solution import choose_count, extract
 from factoscope.messages import say
 from factoscope.model.account import Account, Finding, ResultTable, Section
-from factoscope.model.clouds import Cloud, ScoreCloud
 from factoscope.model.resampling import Refits, require_rows
 from factoscope.model.state import State
 from factoscope.summary import Summary
@@ -137,17 +136,6 @@ class FactorAnalysis(FactorResults):
         warn(fitted.notes)
         return self
 
-    def transform(self, X: TableLike) -> Rows:
-        """Score rows, whose columns are matched by name. A row is scored from the items that it has."""
-        return self.coordinates(X)
-
-    def project(self, rows: TableLike) -> Cloud:
-        """The scores of new rows, as a cloud. A row that has no item is left out."""
-        first, *others = (frame.labels for frame in self.frames(rows))
-        return ScoreCloud.of(
-            self.coordinates(rows), first.append(others), self.kept_axes(), supplementary=True
-        )
-
     def coordinates(self, rows: TableLike) -> Floats:
         items, scorer = self._fitted.items, self._fitted.scorer
         if scorer is None or isinstance(rows, Correlation):
@@ -158,11 +146,6 @@ class FactorAnalysis(FactorResults):
                 )
             )
         return np.concatenate([scorer.score(frame, items, new=True) for frame in self.frames(rows)])
-
-    def fit_transform(self, X: TableLike, y: object = None, sample_weight: Weights = None) -> Rows:
-        """Fit a table, and score its rows."""
-        self.fit(X, y, sample_weight)
-        return self.coordinates(X) if self._rows is None else self._rows.to_numpy(copy=True)
 
     def scale_scores(
         self, X: TableLike, cutoff: float = SALIENT_LOADING, limits: tuple[float, float] | None = None
@@ -211,9 +194,6 @@ class FactorAnalysis(FactorResults):
             )
         is_ordinal, general = self.correlation in ("polychoric", "tetrachoric"), self._fitted.rotation.general
         return self.like(CFA)(factors, is_ordinal, orthogonal=general, weight_kind=self.weight_kind)
-
-    def places_rows(self) -> bool:
-        return self._fitted.scorer is not None
 
     def summary(self, language: Language = "en", cutoff: float = 0.0) -> Summary:
         """The study from adequacy to scales. Loadings are sorted, and those under `cutoff` are hidden."""

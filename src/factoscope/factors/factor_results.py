@@ -8,12 +8,12 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from factoscope.aliases import Label
 from factoscope.core.chi_square import ChiSquare
-from factoscope.core.row_count import RowCount, WeightKind
+from factoscope.core.row_count import RowCount
 from factoscope.core.types import Floats
 from factoscope.errors import DataError
 from factoscope.factors.adequacy import Adequacy, adequacy_of, sphericity_of
+from factoscope.factors.factor_model import FactorModel
 from factoscope.factors.items import Items
 from factoscope.factors.matrices import with_diagonal
 from factoscope.factors.pair_counts import typical_count
@@ -27,8 +27,8 @@ from factoscope.factors.statistics import fit_statistics
 from factoscope.messages import say
 from factoscope.model.axes import Axes
 from factoscope.model.chance import Chance, Recommendation
-from factoscope.model.clouds import Cloud, LoadingCloud, Role, ScoreCloud
-from factoscope.model.ordination import LinearMap, Ordination
+from factoscope.model.clouds import Cloud, LoadingCloud, Role
+from factoscope.model.ordination import LinearMap
 from factoscope.model.state import OnDemand, Record
 from factoscope.model.stored_forms import ROW_COUNT
 from factoscope.tables.correlation import Correlation
@@ -75,10 +75,9 @@ class FittedFactors:
         return found and choose_count(found, len(self.pearson), self.method, self.rotation.general)[0]
 
 
-class FactorResults(Ordination):
+class FactorResults(FactorModel):
     """What a fitted `FactorAnalysis` gives. Each table is built when asked for, and is the caller's own."""
 
-    row_kind = "scores"
     state_form = Record(
         FittedFactors,
         "covariance pearson unrotated weights converged iterations seed notes extremes expansion groups "
@@ -93,42 +92,13 @@ class FactorResults(Ordination):
     )
 
     @property
-    def active_columns_(self) -> list[Label]:
-        """The items that were factored."""
-        return self._fitted.items.names.tolist()
-
-    @property
-    def column_types_(self) -> pd.Series:
-        """How each item was read: `numeric`, or `categorical` for answers in words."""
-        return self._fitted.items.types()
-
-    @property
     def n_factors_(self) -> int:
         return self._fitted.unrotated.shape[1]
-
-    @property
-    def n_rows_(self) -> int:
-        """The number of rows that were factored."""
-        return round(self.n_obs_) if self._fitted.rows is None else self._fitted.rows.count
 
     @property
     def n_obs_(self) -> float:
         """The number of rows that the tests take them for, given their weights."""
         return self._fitted.correlation.n_obs
-
-    @property
-    def weight_kind_(self) -> WeightKind | None:
-        """How the weights were read: "counts", "sampling", or None without any."""
-        return self._fitted.rows.kind if self._fitted.rows else None
-
-    @property
-    def n_iter_(self) -> int:
-        return self._fitted.iterations
-
-    @property
-    def converged_(self) -> bool:
-        """Whether both the extraction and the rotation converged."""
-        return self._fitted.converged
 
     @property
     def oblique_(self) -> bool:
@@ -262,12 +232,6 @@ class FactorResults(Ordination):
         loadings = self.loadings_.iloc[np.lexsort((-sizes.max(axis=1), sizes.argmax(axis=1)))]
         return loadings.where(loadings.abs() >= cutoff)
 
-    def seen_columns(self) -> Items:
-        return self._fitted.items
-
-    def row_count(self) -> RowCount | None:
-        return self._fitted.rows
-
     def linear_map(self) -> LinearMap | None:
         state = self._fitted
         if (scorer := state.scorer) is None:
@@ -284,11 +248,7 @@ class FactorResults(Ordination):
 
     def _clouds(self) -> Iterator[tuple[str, Cloud]]:
         rotation = self._fitted.rotation
-        if self._rows is not None:
-            yield (
-                "rows",
-                ScoreCloud.of(self._rows.to_numpy(), self._rows.index, self.kept_axes(), supplementary=False),
-            )
+        yield from super()._clouds()
         pattern, structure = rotation.loadings.to_numpy(), rotation.structure.to_numpy()
         role = Role(say("Items"), is_tested=False)
         yield "columns", LoadingCloud(rotation.loadings.index, pattern, structure, self.kept_axes(), role)

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from factoscope.aliases import Plain, Rows, TableLike, Weights
+from factoscope.aliases import Plain, TableLike, Weights
 from factoscope.core.row_count import WeightKindOption
 from factoscope.core.threads import single_threaded_blas
 from factoscope.core.types import Floats
@@ -24,7 +24,6 @@ from factoscope.factors.confirmatory.specification import Pairs, Specification, 
 from factoscope.factors.keys import Keys
 from factoscope.messages import say
 from factoscope.model.account import Finding, Section
-from factoscope.model.clouds import Cloud, ScoreCloud
 from factoscope.tables.correlation import Correlation
 
 
@@ -98,27 +97,11 @@ class CFA(ConfirmedResults):
         warn(fitted.notes)
         return self
 
-    def transform(self, X: TableLike) -> Rows:
-        """Score rows, whose columns are matched by name. A row is scored from the items that it has."""
-        return self.coordinates(X)
-
-    def project(self, rows: TableLike) -> Cloud:
-        """The scores of new rows, as a cloud. A row that has no item is left out."""
-        first, *others = (frame.labels for frame in self.frames(rows))
-        return ScoreCloud.of(
-            self.coordinates(rows), first.append(others), self.kept_axes(), supplementary=True
-        )
-
     def coordinates(self, rows: TableLike) -> Floats:
         scorer, items = self._fitted.require_scorer(), self._fitted.items
         if isinstance(rows, Correlation):
             raise DataError(say("A correlation matrix has no rows to score. Give the table itself."))
         return np.concatenate([scorer.score(frame, items, new=True) for frame in self.frames(rows)])
-
-    def fit_transform(self, X: TableLike, y: object = None, sample_weight: Weights = None) -> Rows:
-        """Fit a table, and score its rows."""
-        self.fit(X, y, sample_weight)
-        return self.coordinates(X) if self._rows is None else self._rows.to_numpy(copy=True)
 
     def specification(self, columns: pd.Index) -> Specification:
         """The structure that the options state, with its items found among `columns`."""

@@ -6,24 +6,20 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from factoscope.aliases import Label
 from factoscope.core.retention_rules import Scree
-from factoscope.core.row_count import RowCount, WeightKind
 from factoscope.core.types import Floats
 from factoscope.factors.confirmatory.confirmation import CONFIRMATION
 from factoscope.factors.confirmatory.samples import Method
-from factoscope.factors.items import Items
+from factoscope.factors.factor_model import FactorModel
 from factoscope.messages import say
 from factoscope.model.axes import Axes
 from factoscope.model.chance import Chance, Recommendation
-from factoscope.model.clouds import Cloud, LoadingCloud, Role, ScoreCloud
-from factoscope.model.ordination import Ordination
+from factoscope.model.clouds import Cloud, LoadingCloud, Role
 
 
-class ConfirmedResults(Ordination):
+class ConfirmedResults(FactorModel):
     """Each table is built when asked for, and is the caller's own."""
 
-    row_kind = "scores"
     state_form = CONFIRMATION
 
     @property
@@ -32,22 +28,9 @@ class ConfirmedResults(Ordination):
         return self._fitted.method
 
     @property
-    def converged_(self) -> bool:
-        return self._fitted.converged
-
-    @property
-    def n_iter_(self) -> int:
-        return self._fitted.iterations
-
-    @property
     def n_obs_(self) -> float:
         """The number of rows that the tests count."""
         return self._fitted.n_obs
-
-    @property
-    def weight_kind_(self) -> WeightKind | None:
-        """How the weights were read: "counts", "sampling", or None without any."""
-        return self._fitted.rows.kind if self._fitted.rows else None
 
     @property
     def loadings_(self) -> pd.DataFrame:
@@ -129,32 +112,10 @@ class ConfirmedResults(Ordination):
         return bool(self._fitted.has_gaps)
 
     @property
-    def n_rows_(self) -> int:
-        return round(self.n_obs_) if self._fitted.rows is None else self._fitted.rows.count
-
-    @property
-    def active_columns_(self) -> list[Label]:
-        """The items."""
-        return self._fitted.items.names.tolist()
-
-    @property
-    def column_types_(self) -> pd.Series:
-        return self._fitted.items.types()
-
-    @property
     def eigenvalues_(self) -> pd.DataFrame:
         """Those of `correlation_`: eigenvalue, percent, cumulative."""
         values = np.linalg.eigvalsh(self._fitted.observed)[::-1]
         return Axes(values, len(values)).eigenvalue_table(values)
-
-    def seen_columns(self) -> Items:
-        return self._fitted.items
-
-    def row_count(self) -> RowCount | None:
-        return self._fitted.rows
-
-    def places_rows(self) -> bool:
-        return self._fitted.scorer is not None
 
     def kept_axes(self) -> Axes:
         return self._axes()
@@ -169,8 +130,7 @@ class ConfirmedResults(Ordination):
 
     def _clouds(self) -> Iterator[tuple[str, Cloud]]:
         state, width, axes = self._fitted, len(self._fitted.observed), self.kept_axes()
-        if self._rows is not None:
-            yield "rows", ScoreCloud.of(self._rows.to_numpy(), self._rows.index, axes, supplementary=False)
+        yield from super()._clouds()
         role, structure = Role(say("Items"), is_tested=False), state.implied[:width, width:]
         yield "columns", LoadingCloud(state.specification.items, self._pattern(), structure, axes, role)
 
