@@ -195,9 +195,8 @@ def _axes(problem: Problem, filler: Filler, rank: int) -> tuple[Moments, Decompo
     if table is None:
         return moments, decompose(None, moments.covariance, triplet, rank, "covariance")[0]
     if choose_solver(table, 1) == "gram" or rank * 8 > table.width:
-        return moments, decompose(table, None, triplet, rank, "gram" if table.numbers.is_wide else "krylov")[
-            0
-        ]
+        solver = "gram" if table.numbers.is_wide else "krylov"
+        return moments, decompose(table, None, triplet, rank, solver)[0]
     with single_threaded_blas():
         found = problem.tracker.follow(column_operator(table, triplet), rank)
     return moments, Decomposition(triplet, found.values, found.vectors, float(triplet.inertias.sum()))

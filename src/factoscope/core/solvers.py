@@ -37,8 +37,8 @@ def choose_solver(table: Table, wanted: Wanted, rough: bool = False) -> str:
     # Levels cross by counting, which costs the same however many there are.
     countable = table.n_numbers <= cheap and width <= min(rows, 4000) and table.indicators.width > 0
     if side > cheap and not countable and isinstance(wanted, int) and wanted * 8 < side:
-        is_dense = _block(table) > 2 and side <= LARGEST_SQUARE / 2
-        if not is_dense or 4 + wanted / 3 < side / _COLUMNS_PER_PRODUCT / (1 + rough):
+        products_in_square = side / _COLUMNS_PER_PRODUCT / (1 + rough)
+        if not _square_competes(table) or 4 + wanted / 3 < products_in_square:
             return "krylov"
     return "covariance" if width <= max(rows, 256) else "gram"
 
@@ -173,6 +173,11 @@ def _block(table: Table) -> int:
     return 2 if isinstance(table.numbers, Sparse) or not table.n_numbers else 16
 
 
+def _square_competes(table: Table) -> bool:
+    """Whether the table is dense, and its square matrix small enough to be formed in Lanczos's place."""
+    return _block(table) > 2 and min(table.n_rows, table.width) <= LARGEST_SQUARE / 2
+
+
 def column_operator(table: Table, triplet: Triplet) -> Operator:
     def apply(block: Floats) -> Floats:
         return triplet.projector(covariance_times(table, triplet, triplet.projector(block)))
@@ -196,7 +201,7 @@ def _by_krylov(table: Table, triplet: Triplet, wanted: Wanted) -> Spectrum:
     if isinstance(wanted, int):
         table = Table(table.numbers.for_many_passes(), table.indicators, table.weights)
         # On a flat spectrum, give up once the products have cost about as much as the whole square matrix.
-        limited = _FULL_SPECTRUM < side <= LARGEST_SQUARE / 2 and _block(table) > 2
+        limited = side > _FULL_SPECTRUM and _square_competes(table)
         budget = max(side / 200, 10) if limited else np.inf
         by_rows = table.n_rows * 2 < table.width and not _is_graded(triplet.inertias)
         with single_threaded_blas():
